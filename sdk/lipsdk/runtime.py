@@ -26,8 +26,8 @@ def session_options(threads: int | None, *, frugal: bool = False) -> Any:
     options.enable_mem_pattern = False
     # The model file was vetted as ONNX, so it may not be taken for any other format.
     options.add_session_config_entry("session.load_model_format", "ONNX")
-    # A spinning worker holds a core between frames.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # Workers spin between a run's operators, which is fast, but must not hold a core after it.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     if frugal:
         # Packing copies a weight for each operator that uses it, and the arena never shrinks.
         options.add_session_config_entry("session.disable_prepacking", "1")

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lipsdk.arrays import Floats
+from lipsdk.engines import LARGE_MODEL_BYTES
 from lipsdk_export.exporter.graph import FLOAT, Graph, Node
 
 # Without VNNI, x86 sums two products of a byte and a weight in 16 bits. Larger ones overflow.
@@ -36,6 +37,7 @@ def round_weights(graph: Graph) -> dict[str, Rounded]:
         if (order := _order(graph, node)) and node.inputs[1] in graph.constants
     }
     nodes, graph.nodes, graph.constants = graph.nodes, [], dict(graph.constants)
+    is_large = sum(graph.constants[name].nbytes for name in orders) > LARGE_MODEL_BYTES
     rounded = {}
     for name, order in orders.items():
         weights: Floats = graph.constants.pop(name).transpose(order)
@@ -43,7 +45,7 @@ def round_weights(graph: Graph) -> dict[str, Rounded]:
         scales = np.maximum(np.abs(matrix).max(0) / LARGEST, np.finfo(np.float32).tiny)
         integers = graph.keep(np.round(matrix / scales).astype(np.int8))
         rounded[name] = Rounded(integers, graph.keep(scales), order)
-        if weights.ndim == 2:
+        if weights.ndim == 2 and is_large:
             # Runtimes do this operator on every run, so a large model's floats are never all held.
             floats = graph("DequantizeLinear", integers, rounded[name].scales, axis=1)
         else:

@@ -1,6 +1,6 @@
 """The objectives. Each adds its inputs and `loss` to a graph, and gives the loss's gradient."""
 
-from lipsdk_export.exporter.graph import FLOAT, INT64, Graph, Port
+from lipsdk_export.exporter.graph import FLOAT, INT64, TO_THE_END, Graph, Port
 
 # Stands for the logarithm of zero, and can be summed over a long clip without overflow.
 IMPOSSIBLE = -1e30
@@ -36,9 +36,17 @@ def ctc(graph: Graph) -> dict[str, str]:
     )
 
     last_states = graph("Unsqueeze", graph("Mul", "target_lengths", 2), [1])
-    forward = _sweep(graph, emissions, labels, states, blanks, backwards=False)
-    backward = _sweep(graph, emissions, labels, states, last_states, backwards=True)
-    through = graph("Sub", graph("Add", forward, backward), emissions)
+    last_state = graph("ReduceMax", states, keepdims=0)
+    # The backward sweep is the forward sweep of the mirrored clips, so one loop does both.
+    sweeps = _sweep(
+        graph,
+        graph("Concat", emissions, _mirrored(graph, emissions, [1, 2]), axis=0),
+        graph("Concat", labels, _mirrored(graph, labels, [1]), axis=0),
+        states,
+        graph("Concat", blanks, graph("Sub", last_state, last_states), axis=0),
+    )
+    forward, backward = graph.add("Split", [sweeps], graph.new_names(2))
+    through = graph("Sub", graph("Add", forward, _mirrored(graph, backward, [1, 2])), emissions)
 
     first_frame = graph("Slice", through, [0], [1], [1])
     likelihoods = graph("ReduceLogSumExp", first_frame, axes=[2])
@@ -49,13 +57,15 @@ def ctc(graph: Graph) -> dict[str, str]:
     return {"log_probs": graph("MatMul", occupancy, membership)}
 
 
-def _sweep(
-    graph: Graph, emissions: str, labels: str, states: str, start: str, *, backwards: bool
-) -> str:
-    """The log probability of being in each state at each frame, coming from one end."""
-    moves = [[0], [1], [2]] if backwards else [[0], [-1], [-2]]
-    wanted = graph("Add", states, moves)
-    sources = graph("Clip", wanted, 0, graph("ReduceMax", states, keepdims=0))
+def _mirrored(graph: Graph, values: str, axes: list[int]) -> str:
+    steps = [-1] * len(axes)
+    return graph("Slice", values, steps, [-TO_THE_END] * len(axes), axes, steps)
+
+
+def _sweep(graph: Graph, emissions: str, labels: str, states: str, start: str) -> str:
+    """The log probability of being in each state at each frame, coming from the first."""
+    wanted = graph("Sub", states, [[0], [1], [2]])
+    sources = graph("Max", wanted, 0)
     # A path may skip a state only between two different tokens.
     alike = graph(
         "Equal", graph("Gather", labels, sources, axis=1), graph("Unsqueeze", labels, [1])
@@ -78,7 +88,7 @@ def _sweep(
         advance,
         [graph("Transpose", first, perm=[1, 0])],
         [graph("Transpose", emissions, perm=[1, 2, 0])],
-        backwards=backwards,
+        backwards=False,
     )
     return graph("Transpose", sweep, perm=[2, 0, 1])
 

@@ -80,7 +80,8 @@ SLOPES: dict[str, Callable[[Graph, Step], Operand]] = {
     "Neg": lambda op, s: -1.0,
     "Pow": _power_slope,
     "Reciprocal": lambda op, s: op("Neg", op("Mul", s.y, s.y)),
-    "Relu": lambda op, s: _above(op, s.y, 0.0),
+    # A step that runtimes can take in their convolutions' own layout, unlike a comparison.
+    "Relu": lambda op, s: op("HardSigmoid", s.y, alpha=1e30, beta=0.0),
     "Sigmoid": lambda op, s: sigmoid_slope(op, s.y),
     "Sin": lambda op, s: op("Cos", s.x),
     "Softplus": lambda op, s: op("Sigmoid", s.x),
