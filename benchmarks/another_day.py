@@ -8,7 +8,8 @@ import numpy as np
 
 from lipsdk import Clip, Take
 from lipsdk.cropping import crop_take
-from lipsdk.video import TimedFrame, decode
+from lipsdk.pictures import Picture
+from lipsdk.video import TimedFrame, TimedPicture, decode
 
 
 def changed_take(clip: Clip, seed: int) -> Take:
@@ -17,7 +18,7 @@ def changed_take(clip: Clip, seed: int) -> Take:
     return crop_take(frames, str(clip.path), sparse=True).saying(clip.text)
 
 
-def _changed(frames: list[TimedFrame], rng: np.random.Generator) -> Iterator[TimedFrame]:
+def _changed(frames: list[TimedFrame], rng: np.random.Generator) -> Iterator[TimedPicture]:
     height, width = frames[0][0].shape[:2]
     light, size, tilt, speed, lamp = rng.choice([-1, 1], 5) * rng.uniform(0.5, 1, 5)
     pose = cv2.getRotationMatrix2D((width / 2, height / 2), 10 * tilt, 1.25**size)
@@ -29,4 +30,4 @@ def _changed(frames: list[TimedFrame], rng: np.random.Generator) -> Iterator[Tim
         frame, _ = frames[np.abs(times_s - time_s).argmin()]
         frame = cv2.warpAffine(frame, pose, (width, height), borderMode=cv2.BORDER_REPLICATE)
         lit = cv2.LUT(cv2.GaussianBlur(frame, (0, 0), blur_px), tones) * shade
-        yield lit.clip(0, 255).astype(np.uint8), float(time_s)
+        yield Picture.of(lit.clip(0, 255).astype(np.uint8)), float(time_s)

@@ -1,4 +1,5 @@
 import itertools
+from contextlib import closing
 
 import cv2
 import numpy as np
@@ -7,8 +8,10 @@ import pytest
 import lipsdk
 from lipsdk import talker
 from lipsdk.cropping import LOOK_AHEAD_S, Cropper, crop_take
+from lipsdk.sighting import Sighter
 from lipsdk.takes import PATCH_MOUTH
 from lipsdk.video import at_rate
+from scenes import saying
 
 BLACK = np.zeros_like(talker.draw())
 
@@ -53,18 +56,11 @@ def test_a_short_gap_is_bridged_and_a_long_one_is_not():
 
 def test_patches_come_within_the_look_ahead():
     cropper = Cropper()
-    for index in range(20):
-        patches = cropper.push(talker.draw(), index / 25)
-        if index > 3:
-            assert patches[-1].time_s >= (index - 1) / 25 - LOOK_AHEAD_S
-    cropper.close()
-
-
-def test_time_must_not_go_back():
-    cropper = Cropper()
-    cropper.push(BLACK, 1.0)
-    with pytest.raises(lipsdk.FrameError, match="go back"):
-        cropper.push(BLACK, 0.5)
+    with closing(Sighter()) as sighter:
+        for index, (picture, time_s) in enumerate(at_rate(saying("Water, please"), talker.FPS)):
+            patches = cropper.push(sighter.push(picture, time_s))
+            if index > 3:
+                assert patches[-1].time_s >= time_s - 1 / talker.FPS - LOOK_AHEAD_S
 
 
 def test_no_face_suggests_mouth_crops():

@@ -1,12 +1,14 @@
 import os
 import shutil
 
+import cv2
 import numpy as np
 import pytest
 
 import lipsdk
 from lipsdk import talker
-from lipsdk.video import as_rgb, decode
+from lipsdk.pictures import as_rgb
+from lipsdk.video import decode, pictures
 from video_forms import FORMS, convert
 
 needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
@@ -31,6 +33,14 @@ def test_frames_come_as_a_player_shows_them(form, talker_clips, tmp_path):
         assert shown.shape[1] * original.shape[0] == shown.shape[0] * original.shape[1]
     else:
         assert np.abs(shown.astype(int) - original).mean() < 3
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("form", ["rotation 90", "odd size", "10-bit", "non-square pixels"])
+def test_a_pictures_grey_is_that_of_its_colours(form, talker_clips, tmp_path):
+    picture, _ = next(pictures(convert(talker_clips[0].path, FORMS[form], tmp_path)))
+    expected = cv2.cvtColor(picture.rgb(), cv2.COLOR_RGB2GRAY)
+    assert np.abs(picture.grey().astype(int) - expected).mean() < 2
 
 
 def test_ordinary_videos_give_a_result_or_name_their_cause(data, cli):

@@ -18,7 +18,7 @@ from lipsdk.errors import LimitError, NoFaceError, VideoError
 from lipsdk.folders import cache_folder
 from lipsdk.lists import Clip
 from lipsdk.takes import Take
-from lipsdk.video import decode
+from lipsdk.video import pictures
 
 # Raise this when the cropper's output changes.
 _CROPPER_VERSION = 1
@@ -52,7 +52,9 @@ class CropCache:
 
     def _store(self, clip: Clip) -> str | None:
         try:
-            take = crop_take(decode(Path(clip.path)), str(clip.path), mouth_crops=self.mouth_crops)
+            take = crop_take(
+                pictures(Path(clip.path)), str(clip.path), mouth_crops=self.mouth_crops
+            )
         except (VideoError, NoFaceError, LimitError) as error:
             return str(error)
         columns = {"time_s": take.times_s, "pixels": take.pixels, "lips": take.lips}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lipsdk.arrays import Doubles
-from lipsdk.cropping import MAX_GAP_S, MIN_TAKE_FRAMES
+from lipsdk.cropping import MIN_TAKE_FRAMES
 from lipsdk.limits import MAX_UTTERANCE_S
 from lipsdk.motion import (
     CLEAR_MOVEMENT,
@@ -17,6 +17,7 @@ from lipsdk.motion import (
     faint_movement,
     mouth_shape,
 )
+from lipsdk.sighting import MAX_GAP_S
 from lipsdk.takes import Patch, Take
 
 _PRE_ROLL_S = LAG_S + 0.3

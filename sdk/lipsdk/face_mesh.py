@@ -32,6 +32,20 @@ FACE_MODEL_VARIABLE = "LIPSDK_FACE_MODEL"
 _MAX_FACE_MODEL_BYTES = 8 << 20
 
 BLANK = np.zeros((32, 32, 3), np.uint8)
+# What `solutions.face_mesh` runs, but on the caller's thread, which takes a quarter less time.
+_GRAPH = """
+    input_stream: "image"
+    output_stream: "faces"
+    executor { type: "ApplicationThreadExecutor" }
+    node {
+        calculator: "FaceLandmarkFrontCpu"
+        input_stream: "IMAGE:image"
+        input_side_packet: "NUM_FACES:max_faces"
+        input_side_packet: "USE_PREV_LANDMARKS:tracking"
+        input_side_packet: "WITH_ATTENTION:attention"
+        output_stream: "LANDMARKS:faces"
+    }
+"""
 
 _log = logging.getLogger(__name__)
 _stderr_lock = threading.Lock()
@@ -93,19 +107,23 @@ def _download(url: str) -> bytes:
 
 
 def _solutions_mesh(mediapipe: Any, max_faces: int, tracking: bool) -> FaceMesh:
-    # FaceMesh itself sets the graph's default thresholds again, in a way that fails on the newer
-    # protobuf that onnxruntime-training brings with it.
-    face_mesh = mediapipe.solutions.face_mesh
-    mesh = face_mesh.SolutionBase(
-        face_mesh._BINARYPB_FILE_PATH,
-        side_inputs={
-            "num_faces": max_faces,
-            "with_attention": False,
-            "use_prev_landmarks": tracking,
-        },
-        outputs=["multi_face_landmarks"],
-    )
-    return lambda image: [face.landmark for face in mesh.process(image).multi_face_landmarks or ()]
+    mediapipe.resource_util.set_resource_dir(str(Path(mediapipe.__file__).parents[1]))
+    graph, packets = mediapipe.CalculatorGraph(graph_config=_GRAPH), mediapipe.packet_creator
+    found: list[Any] = []
+    graph.observe_output_stream("faces", lambda _, packet: found.append(packet))
+    settings = {"tracking": packets.create_bool(tracking), "attention": packets.create_bool(False)}
+    graph.start_run(settings | {"max_faces": packets.create_int(max_faces)})
+    clock = itertools.count()
+
+    def mesh(pixels: Pixels) -> list[Sequence[Landmark]]:
+        found.clear()
+        image = packets.create_image_frame(pixels, image_format=mediapipe.ImageFormat.SRGB)
+        graph.add_packet_to_input_stream("image", image, next(clock))
+        graph.wait_until_idle()
+        faces = mediapipe.packet_getter.get_proto_list(found[0]) if found else ()
+        return [face.landmark for face in faces]
+
+    return mesh
 
 
 def _tasks_mesh(mediapipe: Any, model: bytes, max_faces: int, tracking: bool) -> FaceMesh:

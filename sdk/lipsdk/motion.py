@@ -21,11 +21,11 @@ LAG_S = 0.12
 # In about the pixels of a patch. A face at rest stays under 0.4, and soft speech reaches 2.
 CLEAR_MOVEMENT = 1.2
 PAUSE_S = 0.35
+THUMBNAIL_PX = 24, 22
 
 _FAINT_MOVEMENT = 0.55
 _FAINT_SHARE = 0.08
 _MARGIN_S = 0.16
-_THUMBNAIL_PX = 24, 22
 _MOUTH = np.s_[6:16, 6:18]
 _NOSE = np.s_[0:4, 4:20]
 _MOUTH_CROP_THUMBNAIL_PX = 12, 8
@@ -76,6 +76,14 @@ class MotionMeter:
         return median(change for _, change in self._noises)
 
 
+def picture_changes(earlier: Pixels, later: Pixels) -> tuple[float, float]:
+    """How much the mouth and the nose differ between two thumbnails of a patch."""
+    change = np.subtract(later, earlier, dtype=np.float32)
+    scale = _PIXELS_PER_CONTRAST / max(cv2.mean(earlier[_MOUTH])[0], 1.0)
+    mouth, nose = (scale * math.sqrt(_variance(change[part])) for part in (_MOUTH, _NOSE))
+    return mouth, nose
+
+
 def mouth_shape(lips: Floats) -> Floats:
     """`[..., point, xy]` as `[..., (gap, height, width)]`, which a swaying head leaves alone."""
     shape: Floats = np.einsum("...pc,spc->...s", lips, _SHAPE_WEIGHTS)
@@ -115,7 +123,7 @@ def _levels(take: Take) -> Iterator[float]:
 
 
 def _look(time_s: float, pixels: Pixels, lips: Floats | None) -> _Look:
-    size = _MOUTH_CROP_THUMBNAIL_PX if lips is None else _THUMBNAIL_PX
+    size = _MOUTH_CROP_THUMBNAIL_PX if lips is None else THUMBNAIL_PX
     small = np.asarray(cv2.resize(pixels.astype(np.float32), size, interpolation=cv2.INTER_AREA))
     mouth = small if lips is None else small[_MOUTH]
     light = max(float(mouth.sum()) / mouth.size, 1.0)

@@ -12,12 +12,13 @@ import numpy as np
 
 from lipsdk.advice import Advice, Advisor
 from lipsdk.arrays import Doubles, Pixels
-from lipsdk.cropping import MAX_GAP_S, Cropper
+from lipsdk.cropping import Cropper
 from lipsdk.endpointing import Endpointer, Spoken
 from lipsdk.errors import FrameError
 from lipsdk.motion import PAUSE_S
+from lipsdk.pictures import Picture
+from lipsdk.sighting import MAX_GAP_S, Sighter
 from lipsdk.takes import Patch, Take
-from lipsdk.video import as_rgb
 
 Result = TypeVar("Result")
 
@@ -51,7 +52,7 @@ class Stream(Generic[Result]):
         self._handle = handle
         self._endpointer = Endpointer(source, pause_s=pause_s or PAUSE_S, push_to_talk=push_to_talk)
         self._advisor = Advisor()
-        self._cropper = Cropper()
+        self._sighter, self._cropper = Sighter(), Cropper()
         self._crop: Pixels | None = None
         self._seen_s = -math.inf
         self._closed = False
@@ -59,7 +60,7 @@ class Stream(Generic[Result]):
     @property
     def status(self) -> Status:
         speaking, advice = self._endpointer.speaking, self._advisor.now()
-        if (face := self._cropper.face) is None:
+        if (face := self._sighter.face) is None:
             return Status(speaking, advice, None, None)
         return Status(speaking, advice, np.stack([face.lips.real, face.lips.imag], 1), self._crop)
 
@@ -67,13 +68,13 @@ class Stream(Generic[Result]):
         """Take an RGB, RGBA or grey frame and its time on any clock that does not go back."""
         if self._closed:
             raise FrameError("this stream is closed; open another")
-        frame = as_rgb(frame)
-        ended = self._endpoint(self._cropper.push(frame, time_s))
-        self._advisor.push(frame, self._cropper.face, time_s)
-        if self._cropper.face is not None:
+        picture = Picture.of(frame)
+        ended = self._endpoint(self._cropper.push(self._sighter.push(picture, time_s)))
+        self._advisor.push(picture.pixels, self._sighter.face, time_s)
+        if self._sighter.face is not None:
             self._seen_s = time_s
         elif time_s - self._seen_s > MAX_GAP_S:
-            ended += self._endpointer.lose_face()
+            ended += self._endpoint(self._cropper.flush()) + self._endpointer.lose_face()
         return self._results(ended)
 
     def press(self) -> None:
@@ -92,7 +93,7 @@ class Stream(Generic[Result]):
         """An utterance under way is dropped: `flush` first to have it."""
         if not self._closed:
             self._closed = True
-            self._cropper.close()
+            self._sighter.close()
 
     def __enter__(self) -> Self:
         return self

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from queue import Empty, SimpleQueue
 from typing import cast
 
@@ -47,10 +46,13 @@ class Face:
     """From one outer eye corner to the other, as long as it would be seen from the front."""
     yaw_deg: float
 
-    @cached_property
+    @property
     def mouth(self) -> complex:
         """Where the mouth lies from the nose, in units of the eye line."""
-        return complex(self.lips.mean() - self.nose) / self.eye_line
+        return (complex(self.lips.sum()) / LIP_POINTS - self.nose) / self.eye_line
+
+    def moved(self, shift: complex) -> "Face":
+        return Face(self.lips + shift, self.nose + shift, self.eye_line, self.yaw_deg)
 
     def towards(self, later: "Face", share: float) -> "Face":
         return Face(

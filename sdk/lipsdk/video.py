@@ -1,26 +1,30 @@
-"""Files and callers' arrays in, upright RGB frames with their times out.
+"""Files and callers' arrays in, upright pictures with their times out.
 
 PyAV does the decoding because it gives timestamps, rotation and pixel aspect; OpenCV's reader
 guesses all three.
 """
 
 import math
+import os
 import stat
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any
 
-import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from lipsdk.arrays import Pixels
-from lipsdk.errors import FrameError, LimitError, LipsdkError, VideoError
-from lipsdk.limits import MAX_FRAME_SIDE_PX
+from lipsdk.errors import FrameError, LipsdkError, VideoError
+from lipsdk.overlap import ahead
+from lipsdk.pictures import Picture, as_rgb, check_size
 
 if TYPE_CHECKING:
     from av import VideoFrame, VideoStream
 
 TimedFrame = tuple[Pixels, float]
+TimedPicture = tuple[Picture, float]
 
 # Playlists and image patterns are formats too, and they would reach other files and hosts.
 _SELF_CONTAINED = {
@@ -28,11 +32,24 @@ _SELF_CONTAINED = {
     "gif,nut,mxf,dv,yuv4mpegpipe",
     "protocol_whitelist": "none",
 }
-_TO_RGB = {1: cv2.COLOR_GRAY2RGB, 4: cv2.COLOR_RGBA2RGB}
-_MIN_SIDE_PX = 8
+_FULL_RANGE = 2
+_PIXELS_PER_THREAD = 500_000
+_BYTES_AHEAD = 8 << 20
 
 
 def decode(path: Path) -> Iterator[TimedFrame]:
+    """A video file's frames in RGB."""
+    return ((picture.rgb(), time_s) for picture, time_s in _pictures(path))
+
+
+def pictures(path: Path) -> Iterator[TimedPicture]:
+    """A video file's frames, decoded while the caller works on the earlier ones."""
+    rest = _pictures(path)
+    first = next(rest)
+    yield from ahead(first, rest, max(_BYTES_AHEAD // first[0].pixels.nbytes, 1))
+
+
+def _pictures(path: Path) -> Iterator[TimedPicture]:
     """Yield a video file's frames as a player shows them, timed from the first."""
     import av  # After cv2: the other order can hang cv2.imshow.
 
@@ -44,8 +61,11 @@ def decode(path: Path) -> Iterator[TimedFrame]:
                 raise VideoError(f"{path}: holds no video")
             stream = container.streams.video[0]
             codec = stream.codec_context
-            _check_size(codec.width, codec.height, path)
+            check_size(codec.width, codec.height, path)
             codec.thread_type = "AUTO"
+            # FFmpeg's own choice, one more than the cores, spends more on handing frames over.
+            worthwhile = 1 + codec.width * codec.height // _PIXELS_PER_THREAD
+            codec.thread_count = min(os.cpu_count() or 1, worthwhile)
             yield from _timed(container.decode(stream), stream, path)
     except LipsdkError:
         raise
@@ -55,39 +75,27 @@ def decode(path: Path) -> Iterator[TimedFrame]:
         raise VideoError(f"{path}: cannot be opened ({error.strerror})") from error
 
 
-def at_rate(frames: Iterable[Pixels], fps: float | None) -> Iterator[TimedFrame]:
+def at_rate(frames: Iterable[Pixels], fps: float | None) -> Iterator[TimedPicture]:
     """Give times to a caller's evenly spaced frames."""
     if fps is None or not 0 < fps < math.inf:
         raise FrameError(f"frames need their rate: pass a positive fps, not {fps}")
-    return ((frame, index / fps) for index, frame in enumerate(frames))
-
-
-def as_rgb(frame: object) -> Pixels:
-    """Check a caller's grey, RGB or RGBA frame and return it as contiguous RGB."""
-    if not isinstance(frame, np.ndarray):
-        raise FrameError(f"a frame must be a NumPy array, not {type(frame).__name__}")
-    if frame.dtype != np.uint8:
-        raise FrameError(f"a frame must have dtype uint8, not {frame.dtype}")
-    channels = frame.shape[2] if frame.ndim == 3 else 1
-    if frame.ndim not in (2, 3) or channels not in (1, 3, 4) or min(frame.shape[:2]) < _MIN_SIDE_PX:
-        raise FrameError(
-            f"a frame must have shape (height, width) or (height, width, 1, 3 or 4) and sides of"
-            f" at least {_MIN_SIDE_PX} px, not {frame.shape}"
-        )
-    _check_size(frame.shape[1], frame.shape[0], "frame")
-    pixels = np.ascontiguousarray(frame)
-    return cast(Pixels, pixels if channels == 3 else cv2.cvtColor(pixels, _TO_RGB[channels]))
+    return ((Picture.of(frame), index / fps) for index, frame in enumerate(frames))
 
 
 def _timed(
     frames: Iterable["VideoFrame"], stream: "VideoStream", path: Path
-) -> Iterator[TimedFrame]:
+) -> Iterator[TimedPicture]:
     from av.video.reformatter import VideoReformatter
 
     # Sharing one converter saves setting up its tables for every frame.
     converter = VideoReformatter()
     period_s = 1 / float(stream.guessed_rate or 25)
     aspect = float(stream.sample_aspect_ratio or 1)
+
+    def rgb(frame: "VideoFrame", width: int) -> Pixels:
+        converted = converter.reformat(frame, width, frame.height, "rgb24")
+        return as_rgb(_upright(converted.to_ndarray(), frame))
+
     origin_s, time_s = None, -period_s
     for frame in frames:
         if frame.time is None:
@@ -98,15 +106,20 @@ def _timed(
                 origin_s = frame.time - (time_s + period_s)
             time_s = frame.time - origin_s
         width = round(frame.width * aspect)
-        _check_size(width, frame.height, path)
-        pixels = converter.reformat(frame, width, frame.height, "rgb24").to_ndarray()
-        yield cast(Pixels, np.rot90(pixels, round(frame.rotation / 90))), time_s
+        check_size(width, frame.height, path)
+        is_plain = frame.format.name == "yuv420p" and frame.color_range != _FULL_RANGE
+        if is_plain and width == frame.width:
+            yield Picture(partial(rgb, frame, width), _upright(_luma(frame), frame)), time_s
+        else:
+            yield Picture.of(rgb(frame, width)), time_s
     if time_s < 0:
         raise VideoError(f"{path}: holds no frame that can be decoded")
 
 
-def _check_size(width: int, height: int, source: object) -> None:
-    if max(width, height) > MAX_FRAME_SIDE_PX:
-        raise LimitError(
-            f"{source}: {width}x{height} is over the limit of {MAX_FRAME_SIDE_PX} px a side"
-        )
+def _luma(frame: "VideoFrame") -> Pixels:
+    plane = frame.planes[0]
+    return np.asarray(plane, np.uint8).reshape(-1, plane.line_size)[:, : frame.width]
+
+
+def _upright(pixels: NDArray[Any], frame: "VideoFrame") -> Pixels:
+    return np.rot90(pixels, turns) if (turns := round(frame.rotation / 90)) else pixels

@@ -18,16 +18,19 @@ class Window:
     width_px: int
     height_px: int
 
+    def moved(self, shift: complex) -> "Window":
+        return Window(self.origin + shift, self.step, self.width_px, self.height_px)
+
     def cut(self, frame: Pixels) -> Pixels:
         origin, step = self.origin, self.step
         # Bilinear sampling alone would alias, and keep all the noise, of a large face.
         if (shrink := round(abs(step))) > 1:
-            corners = origin + step * np.add.outer([0, self.width_px], [0, self.height_px * 1j])
-            rows = _whole_blocks(corners.imag.min(), corners.imag.max(), shrink, frame.shape[0])
-            columns = _whole_blocks(corners.real.min(), corners.real.max(), shrink, frame.shape[1])
+            across, down = step * self.width_px, step * self.height_px * 1j
+            corners = origin, origin + across, origin + down, origin + across + down
+            rows = _whole_blocks([corner.imag for corner in corners], shrink, frame.shape[0])
+            columns = _whole_blocks([corner.real for corner in corners], shrink, frame.shape[1])
             if (part := frame[rows, columns]).size:
-                size = part.shape[1] // shrink, part.shape[0] // shrink
-                frame = cast(Pixels, cv2.resize(part, size, interpolation=cv2.INTER_AREA))
+                frame = _shrunk(part, shrink)
                 first_centre = complex(columns.start, rows.start) + (shrink - 1) * (0.5 + 0.5j)
                 origin, step = (origin - first_centre) / shrink, step / shrink
         matrix = [[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]]
@@ -41,7 +44,15 @@ class Window:
         return cast(Pixels, window)
 
 
-def _whole_blocks(low: float, high: float, block: int, length: int) -> slice:
-    start = min(max(int(low) - block, 0), length)
-    stop = max(min(int(high) + 2 * block, length), start)
+def _shrunk(pixels: Pixels, factor: int) -> Pixels:
+    """OpenCV halves an image several times faster than it shrinks one by any other factor."""
+    step = factor if factor % 2 else 2
+    size = pixels.shape[1] // step, pixels.shape[0] // step
+    smaller = cast(Pixels, cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
+    return smaller if step == factor else _shrunk(smaller, factor // step)
+
+
+def _whole_blocks(places: list[float], block: int, length: int) -> slice:
+    start = min(max(int(min(places)) - block, 0), length)
+    stop = max(min(int(max(places)) + 2 * block, length), start)
     return slice(start, stop - (stop - start) % block)

@@ -1,0 +1,82 @@
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+import lipsdk
+from lipsdk import talker
+from lipsdk.pictures import Picture
+from lipsdk.sighting import Sighter
+from lipsdk.tracking import FaceTracker
+from lipsdk.video import at_rate
+from scenes import EMPTY_ROOM, saying
+
+
+@pytest.fixture
+def tracked_s(monkeypatch):
+    times_s, track = [], FaceTracker.track
+    monkeypatch.setattr(
+        FaceTracker, "track", lambda *given: times_s.append(given[2]) or track(*given)
+    )
+    return times_s
+
+
+def sight(frames, **options):
+    with closing(Sighter(**options)) as sighter:
+        seen = [one for frame in at_rate(frames, talker.FPS) for one in sighter.push(*frame)]
+        return seen + sighter.flush()
+
+
+def test_a_still_face_is_tracked_about_twice_a_second(tracked_s):
+    assert len(sight([talker.draw()] * 2 * talker.FPS)) == 2 * talker.FPS
+    assert 4 <= len(tracked_s) <= 5
+
+
+def test_lips_that_part_are_tracked_at_once(tracked_s):
+    sight([talker.draw()] * 7 + [talker.draw((0.6, 1, 0.5))], sparse=True)
+    assert tracked_s == [0, 7 / talker.FPS]
+
+
+def test_sparse_sighting_tracks_a_quarter_of_speech_and_misses_no_frame(tracked_s):
+    frames = saying("Water, please")
+    seen = sight(frames, sparse=True)
+    assert [one.time_s for one in seen] == [n / talker.FPS for n in range(len(frames))]
+    assert len(tracked_s) < 0.3 * len(frames)
+
+
+def test_a_tremor_between_tracked_frames_is_followed(tracked_s):
+    # It has the period of the tracking, so landmarks alone would see a head at rest.
+    sways = np.tile([0, 1.5, 0, -1.5], 8)
+    seen = sight([talker.draw(sway=(sway, 0)) for sway in sways], sparse=True)
+    noses = np.array([one.face.nose.real for one in seen])
+    assert len(tracked_s) < len(sways) / 3
+    assert np.std(noses - sways) < 0.5 * sways.std()
+
+
+def test_a_jump_is_not_spread_over_the_frames_before_it():
+    before = [talker.draw((0.1 * n, 1, 0.5)) for n in range(7)]
+    seen = sight([*before, *[talker.draw(sway=(25, 0))] * 3], sparse=True)
+    noses = np.array([one.face.nose.real for one in seen])
+    assert np.ptp(noses[:7]) < 2
+    assert noses[7] - noses[6] > 20
+
+
+def test_a_lost_face_keeps_its_place_only_briefly():
+    seen = sight([talker.draw()] * 5 + [EMPTY_ROOM] * 20)
+    assert [one.lost for one in seen] == [False] * 5 + [True] * (len(seen) - 5)
+    assert 13 <= len(seen) <= 15
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_the_caller_may_reuse_its_frame(sparse):
+    frames, buffer = saying("Water, please"), talker.draw()
+    reused = (np.copyto(buffer, frame) or buffer for frame in frames)
+    for one, other in zip(sight(frames, sparse=sparse), sight(reused, sparse=sparse), strict=True):
+        assert np.array_equal(one.pixels, other.pixels)
+
+
+def test_time_must_not_go_back():
+    with closing(Sighter()) as sighter:
+        sighter.push(Picture.of(EMPTY_ROOM), 1.0)
+        with pytest.raises(lipsdk.FrameError, match="go back"):
+            sighter.push(Picture.of(EMPTY_ROOM), 0.5)
