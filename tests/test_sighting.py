@@ -27,9 +27,10 @@ def sight(frames, **options):
         return seen + sighter.flush()
 
 
-def test_a_still_face_is_tracked_about_twice_a_second(tracked_s):
-    assert len(sight([talker.draw()] * 2 * talker.FPS)) == 2 * talker.FPS
-    assert 4 <= len(tracked_s) <= 5
+@pytest.mark.parametrize(("sparse", "most"), [(False, 12), (True, 6)])
+def test_a_resting_face_is_seldom_tracked_though_it_sways(tracked_s, sparse, most):
+    assert len(sight(talker.talk([], pause_s=2), sparse=sparse)) == 2 * talker.FPS
+    assert 4 <= len(tracked_s) <= most
 
 
 def test_lips_that_part_are_tracked_at_once(tracked_s):

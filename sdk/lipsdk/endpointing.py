@@ -141,7 +141,7 @@ def _looks_spoken(take: Take, levels: Doubles) -> bool:
     lesser, greater = sorted([float(parting.max()), float(closing.max())])
     if lesser < _MIN_LIP_TRAVEL_PX:
         return False
-    if np.mean(levels >= CLEAR_MOVEMENT) * take.duration_s >= _BRIEF_S:
+    if np.ptp(take.times_s[levels >= CLEAR_MOVEMENT]) >= _BRIEF_S:
         return True
     # A jump in the picture is as brief as a short word, but it throws the whole mouth aside, or
     # the landmarks overshoot and come only part of the way back.

@@ -1,11 +1,11 @@
 """Frames in, the face in each of them out, with as few runs of the landmark model as will do.
 
 That model is most of the cost of reading. A frame that looks like the last one that it saw has the
-same landmarks, and in a file, those between two runs can be interpolated.
+same landmarks, moved with the head. In a recording, those between two runs are interpolated.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from lipsdk.arrays import Pixels
 from lipsdk.errors import FrameError
@@ -18,8 +18,10 @@ from lipsdk.warping import Window
 MAX_GAP_S = 0.4
 
 _MIN_FRAME_PERIOD_S = 1 / 45
-_SPARSE_PERIOD_S = 0.17
-_MAX_HOLD_S = 0.5
+# The longest waits for the landmark model, with the lips moving and at rest. Held landmarks catch
+# up in one step, which after a longer rest could pass for movement; interpolated ones do not.
+_DENSE_WAITS_S = 0.0, 0.25
+_SPARSE_WAITS_S = 0.17, 0.5
 # A patch at any tilt, and room for the head to have moved.
 _REACH_EYE_SPANS = 1.5
 
@@ -47,22 +49,48 @@ class Sighting:
         return window.moved(-self.corner).cut(self.pixels)
 
 
+@dataclass
+class _Stretch:
+    """The frames since the landmark model last found the face."""
+
+    start: Sighting
+    keyframe: Keyframe
+    due_s: float
+    """When the model has to run again."""
+    shift: complex = 0j
+    """How far the head has moved since the start."""
+    waiting: list[Sighting] = field(default_factory=list)
+
+    def settled(self, end: Sighting) -> list[Sighting]:
+        """Spread over the waiting frames what `end` shows that the head's shift does not."""
+        start, unshifted = self.start, end.face.moved(-self.shift)
+        settled = []
+        for one in self.waiting:
+            share = (one.time_s - start.time_s) / (end.time_s - start.time_s)
+            face = start.face.towards(unshifted, share).moved(one.face.nose - start.face.nose)
+            settled.append(replace(one, face=face))
+        return settled
+
+
 class Sighter:
     """Follows one face through gaps of up to `MAX_GAP_S`. Longer ones give no sightings.
 
-    A `sparse` sighter finds a moving face's landmarks about six times a second, and only follows
-    its nose between, so its sightings come late.
+    A `sparse` sighter finds moving lips about six times a second and interpolates between, so its
+    sightings come late. Any other finds them in every frame, and returns each sighting at once.
     """
 
     def __init__(self, *, sparse: bool = False) -> None:
-        self.face: Face | None = None
-        """The face in the latest frame that was tracked."""
         self._tracker = FaceTracker()
-        self._period_s = _SPARSE_PERIOD_S if sparse else 0.0
-        self._keyframe: Keyframe | None = None
-        self._known: tuple[float, Face] | None = None
-        self._skipped: list[tuple[Sighting, complex]] = []
-        self._latest_s = self._tracked_s = -math.inf
+        self._sparse = sparse
+        self._moving_s, self._resting_s = _SPARSE_WAITS_S if sparse else _DENSE_WAITS_S
+        self._stretch: _Stretch | None = None
+        self._seen: Sighting | None = None
+        self._latest_s = -math.inf
+
+    @property
+    def face(self) -> Face | None:
+        """The face in the latest frame."""
+        return self._seen.face if self._stretch and self._seen else None
 
     def push(self, picture: Picture, time_s: float) -> list[Sighting]:
         """Take a frame and return the sightings that are now final."""
@@ -71,51 +99,42 @@ class Sighter:
         if (period_s := time_s - self._latest_s) < _MIN_FRAME_PERIOD_S:
             return []
         self._latest_s = time_s
-        if self.face is None or self._keyframe is None:
+        if (stretch := self._stretch) is None:
             return self._track(picture, time_s)
-        guess = Sighting.around(self.face, picture, time_s)
-        glance = self._keyframe.glance(guess.cut, self._skipped[-1][1] if self._skipped else 0)
-        next_wait_s = time_s + period_s - self._tracked_s
-        if glance.unchanged and not self._skipped and next_wait_s <= _MAX_HOLD_S:
-            self._known = time_s, self.face
-            return [guess]
-        if glance.shift is None or next_wait_s > self._period_s:
-            return self._track(picture, time_s, glance.shift)
-        self._skipped.append((guess, glance.shift))
-        return []
+        guess = Sighting.around(stretch.start.face, picture, time_s)
+        glance = stretch.keyframe.glance(guess.cut, stretch.shift)
+        if glance.shift is None:
+            return self.flush() + self._track(picture, time_s)
+        stretch.shift = glance.shift
+        if not glance.unchanged:
+            stretch.due_s = stretch.start.time_s + self._moving_s
+        if time_s + period_s > stretch.due_s:
+            return self._track(picture, time_s)
+        self._seen = replace(guess, face=guess.face.moved(stretch.shift))
+        stretch.waiting.append(self._seen)
+        return [] if self._sparse else self.flush()
 
     def flush(self) -> list[Sighting]:
         """Return the sightings that were waiting for a later frame."""
-        return self._settle(self._latest_s, None)
+        if self._stretch is None:
+            return []
+        waiting, self._stretch.waiting = self._stretch.waiting, []
+        return waiting
 
     def close(self) -> None:
         self._tracker.close()
 
-    def _track(
-        self, picture: Picture, time_s: float, shift: complex | None = None
-    ) -> list[Sighting]:
-        """`shift` is how far the head has moved, if it could be followed from the keyframe."""
-        self.face = face = self._tracker.track(picture.rgb(), time_s)
-        seen = self._settle(time_s, None if face is None or shift is None else face.moved(-shift))
-        if face is not None:
-            seen.append(Sighting.around(face, picture, time_s))
-            window = patch_window(face.nose, face.eye_line, face.mouth)
-            self._keyframe, self._tracked_s = Keyframe(seen[-1].cut, window), time_s
-            self._known = time_s, face
-        elif self._known and time_s - self._known[0] <= MAX_GAP_S:
-            seen.append(replace(Sighting.around(self._known[1], picture, time_s), lost=True))
-        return seen
-
-    def _settle(self, end_s: float, end: Face | None) -> list[Sighting]:
-        """Give each skipped frame a face between the last known and `end`, where its head was."""
-        if self._known is None:
-            return []
-        (start_s, start), skipped, self._skipped = self._known, self._skipped, []
-        settled = []
-        for sighting, shift in skipped:
-            face = start.towards(end or start, (sighting.time_s - start_s) / (end_s - start_s))
-            settled.append(replace(sighting, face=face.moved(shift)))
-        return settled
+    def _track(self, picture: Picture, time_s: float) -> list[Sighting]:
+        if (face := self._tracker.track(picture.rgb(), time_s)) is None:
+            waiting, self._stretch = self.flush(), None
+            if self._seen is None or time_s - self._seen.time_s > MAX_GAP_S:
+                return waiting
+            return [*waiting, replace(Sighting.around(self._seen.face, picture, time_s), lost=True)]
+        self._seen = seen = Sighting.around(face, picture, time_s)
+        settled = self._stretch.settled(seen) if self._stretch else []
+        keyframe = Keyframe(seen.cut, patch_window(face.nose, face.eye_line, face.mouth))
+        self._stretch = _Stretch(seen, keyframe, time_s + self._resting_s)
+        return [*settled, seen]
 
 
 def patch_window(nose: complex, eye_line: complex, mouth: complex) -> Window:
