@@ -6,10 +6,13 @@ import pytest
 
 import lipsdk
 from lipsdk import talker
+from lipsdk.cropping import crop_take
+from lipsdk.enrollment import merged
 from lipsdk.folders import asset
 from lipsdk.learning import Score
 from lipsdk.recordings import whole_take
 from lipsdk.transcript_task import TranscriptTask
+from lipsdk.video import pictures
 
 SENTENCES = "bin blue at f two now", "set white by p five soon"
 
@@ -182,6 +185,18 @@ def test_unlabelled_video_teaches_by_its_confident_readings(personal):
 def test_unlabelled_video_is_declined_where_too_little_is_confident(reader, talker_clips):
     with pytest.raises(lipsdk.EnrollmentError, match=r"of 3 utterances.*over 0\.9"):
         reader.enroll_unlabelled([clip.path for clip in talker_clips[:3]])
+
+
+def test_a_recording_that_was_cropped_differently_is_still_kept_once(talker_clips):
+    dense, sparse = (
+        [
+            crop_take(pictures(clip.path), "clip", sparse=sparse).saying(clip.text)
+            for clip in talker_clips[:4]
+        ]
+        for sparse in (False, True)
+    )
+    assert dense[0].digest != sparse[0].digest
+    assert merged(dense[:3], sparse) == sparse
 
 
 def test_a_word_models_tilt_is_evened_out_before_it_learns_from_itself(sentence_takes, monkeypatch):

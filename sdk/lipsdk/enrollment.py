@@ -130,9 +130,13 @@ class Enroller:
 def merged(earlier: Iterable[Take], later: Iterable[Take]) -> list[Take]:
     """All the takes, each recording once, under the text that it was given last."""
     takes = {take.digest: take for take in earlier}
+    stored = dict(takes)
     for take in later:
-        if not take.guessed or take.digest not in takes or takes[take.digest].guessed:
-            takes[take.digest] = take
+        key = take.digest
+        if key not in takes:
+            key = next((old for old in stored if stored[old].is_recording_of(take)), key)
+        if not take.guessed or key not in takes or takes[key].guessed:
+            takes[key] = take
     return list(takes.values())
 
 

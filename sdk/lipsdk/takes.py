@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from lipsdk.arrays import Doubles, Floats, Pixels
@@ -15,6 +16,9 @@ PATCH_HEIGHT_PX = 88
 PATCH_MOUTH = 47.5 + 41.5j
 PATCH_EYE_SPAN_PX = 64
 LIP_POINTS = 40
+
+# Two recordings of one phrase, with the same number of frames, stay under 0.9.
+_SAME_RECORDING = 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +68,26 @@ class Take:
 
     @cached_property
     def digest(self) -> bytes:
-        """Equal for two takes of one recording."""
+        """Equal for two takes of one recording, if they were cropped alike."""
         return hashlib.sha256(self.pixels.tobytes()).digest()
+
+    def is_recording_of(self, other: "Take") -> bool:
+        """Whether both show one recording, though another release or decoder cropped it."""
+        return (
+            self.pixels.shape == other.pixels.shape
+            and float(self._movement @ other._movement) > _SAME_RECORDING
+            and np.allclose(np.diff(self.times_s), np.diff(other.times_s), atol=1e-4)
+        )
+
+    @cached_property
+    def _movement(self) -> Floats:
+        """How the middle of the picture departs from its mean, coarsely, scaled to length 1."""
+        rows, columns = (slice(side // 4, side - side // 4) for side in self.pixels.shape[1:])
+        middles = self.pixels[:, rows, columns].astype(np.float32)
+        small = np.array([cv2.resize(one, (6, 5), interpolation=cv2.INTER_AREA) for one in middles])
+        changes = (small - small.mean(0)).ravel()
+        unit: Floats = changes / (np.linalg.norm(changes) + np.float32(1e-6))
+        return unit
 
     def saying(self, text: str, *, guessed: bool = False) -> "Take":
         return replace(self, text=tidy(text), guessed=guessed)
