@@ -1,13 +1,15 @@
 import sys
 
+import msgspec
 import numpy as np
 import pytest
 import torch
 
 import small_models
 from lipsdk.manifest import CropRecipe
-from lipsdk.model_file import Model
+from lipsdk.model_file import INFERENCE, Model
 from lipsdk.network import Network
+from lipsdk_export.exporter import export_model
 
 FACTORIES = """
 import small_models
@@ -86,3 +88,35 @@ def test_bad_input_is_one_line(arguments, status, message, cli):
     result = cli("export", *arguments, "--out", "m")
     assert result.returncode == status and message in result.stderr.splitlines()[-1]
     assert status == 2 or result.stderr.count("\n") == 1
+
+
+def test_a_new_export_of_the_same_weights_takes_over_the_earlier_ones_profiles(cli):
+    assert cli("export", "mine:described", "--out", "m.lipmodel").returncode == 0
+    model = Model.load("m.lipmodel")
+    # A docstring changes the graph's bytes, as a later exporter's rewrites would.
+    members = {**model.members, INFERENCE: model.members[INFERENCE] + b"\x32\x03old"}
+    (earlier := Model.assemble(model.path, model.manifest, members)).save()
+    assert earlier.content_hash != model.content_hash
+    for _ in range(2):
+        result = cli("export", "mine:described", "--replaces", "m.lipmodel", "--out", "m.lipmodel")
+        assert result.returncode == 0
+        assert Model.load("m.lipmodel").content_hash == earlier.content_hash
+
+
+@pytest.mark.parametrize("change", [["--weights", "other.pt"], ["--paddings", "1"]])
+def test_a_model_that_reads_differently_cannot_replace_another(cli, tmp_path, change):
+    module = small_models.build(small_models.plain)
+    module.head.weight.data.normal_()
+    torch.save(module.state_dict(), "other.pt")
+    cli("export", "mine:described", "--out", "m.lipmodel")
+    before = (tmp_path / "m.lipmodel").read_bytes()
+    options = ["--replaces", "m.lipmodel", "--out", "m.lipmodel"]
+    result = cli("export", "mine:described", *change, *options)
+    assert result.returncode == 1 and "profiles would not fit" in result.stderr
+    assert (tmp_path / "m.lipmodel").read_bytes() == before
+
+
+def test_a_borrowed_manifest_does_not_bring_its_models_hash():
+    manifest = msgspec.structs.replace(small_models.manifest(), inherited_hash="0" * 64)
+    export_model(small_models.build(small_models.plain), manifest, "m.lipmodel")
+    assert Model.load("m.lipmodel").content_hash != manifest.inherited_hash

@@ -79,6 +79,12 @@ def test_a_version_1_model_still_takes_its_version_1_profile():
     assert personal.read_take(take).confidence > reader.read_take(take).confidence
 
 
+def test_the_released_starters_profile_reads_without_its_takes(reader, talker_clips):
+    personal = reader.with_profile(VERSION_1.with_stem("starter-0.1.0"))
+    assert not personal.profile.takes
+    assert personal.evaluate(talker_clips).accuracy == 1
+
+
 def test_an_earlier_starters_profile_without_takes_is_refused(reader):
     with pytest.raises(lipsdk.ProfileError, match="another model"):
         reader.with_profile(Profile.load(VERSION_1).without_takes())

@@ -61,3 +61,5 @@ class Manifest(Struct, frozen=True):
     """The shape of each padding input, by name, in the network's order."""
     licence: str = "not stated"
     training_data: str = "not stated"
+    inherited_hash: Annotated[str, Meta(pattern="^[0-9a-f]{64}$")] | None = None
+    """The content hash of an earlier export of the same network, whose profiles it takes over."""

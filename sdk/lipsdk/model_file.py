@@ -70,7 +70,9 @@ class Model:
         digest = hashlib.sha256(msgspec.json.encode(recipe, order="deterministic"))
         digest.update(members[INFERENCE])
         digest.update(members[WEIGHTS])
-        return cls(path, manifest, members, digest.hexdigest(), signatures)
+        return cls(
+            path, manifest, members, manifest.inherited_hash or digest.hexdigest(), signatures
+        )
 
     def save(self) -> None:
         MODEL_FORMAT.write(self.path, self.manifest, self.members)

@@ -29,6 +29,12 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--int8", action="store_true", help="a quarter of the size, and faster")
     parser.add_argument("--reading-only", action="store_true", help="leave out the gradients")
     parser.add_argument("--paddings", type=count, metavar="N", help="keep only the first so many")
+    parser.add_argument(
+        "--replaces",
+        type=Path,
+        metavar="MODEL",
+        help="an earlier export, whose profiles stay valid",
+    )
     parser.add_argument("--name", help="default: the architecture's")
     parser.add_argument("--licence", help="the weights' licence")
     parser.add_argument("--training-data", metavar="TEXT", help="what it learned from, with credit")
@@ -52,6 +58,7 @@ def run(arguments: Namespace) -> None:
         reading_only=arguments.reading_only,
         int8=arguments.int8,
         paddings=arguments.paddings,
+        replaces=arguments.replaces,
     )
     print(f"Saved {arguments.out}: {report}")
 

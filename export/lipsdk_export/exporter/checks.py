@@ -1,5 +1,6 @@
 """Comparing an exported model with torch, through the code that a device runs."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +12,8 @@ from torch.nn import functional
 from lipsdk.arrays import Floats, Paddings
 from lipsdk.batches import Batch
 from lipsdk.engines import GradientGraph
-from lipsdk.model_file import Model, Objective
-from lipsdk.network import Network
+from lipsdk.model_file import INFERENCE, Model, Objective
+from lipsdk.network import Network, Outputs
 from lipsdk_export.exporter.errors import ExportError
 from lipsdk_export.exporter.twin import PaddedModule, split_outputs
 
@@ -20,6 +21,7 @@ OUTPUT_TOLERANCE = 1e-4
 GRADIENT_TOLERANCE = 1e-3
 NOISY_GRADIENT_TOLERANCE = 1e-2
 INT8_TOLERANCE = 0.2
+SUCCESSION_TOLERANCE = 0.01
 ROUNDING = 1e-6
 # Clips and frames, both unlike those that the graph was traced and measured with.
 CHECKED_SIZES = ((1, 7), (4, 10))
@@ -80,10 +82,28 @@ def check_rounding(model: Model, twin: PaddedModule) -> float:
     )
     twin.set_paddings(paddings)
     pairs = _output_pairs(network, twin, frames, paddings)
-    error = max(float((ours - theirs).std() / theirs.std()) for ours, theirs in pairs)
+    error = _spread_error(pairs)
     if not error <= INT8_TOLERANCE:
         raise ExportError(f"8 bits move the outputs by {error:.0%}; export it without int8")
     return error
+
+
+def check_succession(model: Model, earlier: Model) -> None:
+    """Refuse a model that would not read with the profiles of `earlier` as that did."""
+    ours, theirs = (
+        (one.manifest.crop, one.manifest.vocabulary, one.signatures[INFERENCE])
+        for one in (model, earlier)
+    )
+    if ours == theirs:
+        random = np.random.default_rng(0)
+        given = _random_frames(model, CHECKED_SIZES[-1], random), random_paddings(model, random)
+        pairs = _paired(Network(model).run(*given), Network(earlier).run(*given))
+        if _spread_error(pairs) <= SUCCESSION_TOLERANCE:
+            return
+    raise ExportError(
+        f"{earlier.path} reads differently, so its profiles would not fit; to replace it, export"
+        " the same weights with the same options"
+    )
 
 
 def torch_loss(outputs: Any, batch: Batch) -> Tensor:
@@ -149,8 +169,12 @@ def _output_pairs(
 ) -> list[tuple[Floats, Floats]]:
     with torch.no_grad():
         logits, features = split_outputs(module(torch.tensor(frames).unsqueeze(1)))
-    pairs = zip(network.run(frames, paddings), (logits.log_softmax(-1), features), strict=True)
-    return [(a, b.numpy()) for a, b in pairs if a is not None and b is not None]
+    theirs = Outputs(logits.log_softmax(-1).numpy(), None if features is None else features.numpy())
+    return _paired(network.run(frames, paddings), theirs)
+
+
+def _paired(ours: Outputs, theirs: Outputs) -> list[tuple[Floats, Floats]]:
+    return [(a, b) for a, b in zip(ours, theirs, strict=True) if a is not None and b is not None]
 
 
 def _gradient_error(
@@ -180,6 +204,10 @@ def _distance(ours: Paddings, theirs: Paddings) -> float:
 def _random_frames(model: Model, size: tuple[int, int], random: np.random.Generator) -> Floats:
     crop = model.manifest.crop
     return random.random((*size, crop.height_px, crop.width_px), np.float32)
+
+
+def _spread_error(pairs: Iterable[tuple[Floats, Floats]]) -> float:
+    return max(float((ours - theirs).std() / theirs.std()) for ours, theirs in pairs)
 
 
 def _output_error(ours: Floats, theirs: Floats) -> float:

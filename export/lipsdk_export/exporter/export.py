@@ -16,7 +16,12 @@ from lipsdk.model_file import Model, Objective, gradient_name
 from lipsdk.onnx_wire import describe_shape
 from lipsdk_export.exporter import losses, ort_training
 from lipsdk_export.exporter.borders import Border
-from lipsdk_export.exporter.checks import check_gradients, check_outputs, check_rounding
+from lipsdk_export.exporter.checks import (
+    check_gradients,
+    check_outputs,
+    check_rounding,
+    check_succession,
+)
 from lipsdk_export.exporter.errors import READING_ONLY_OFFER, ExportError, failing_as
 from lipsdk_export.exporter.gradients import differentiate
 from lipsdk_export.exporter.graph import Graph, Port
@@ -56,13 +61,16 @@ def export_model(
     reading_only: bool = False,
     int8: bool = False,
     paddings: int | None = None,
+    replaces: str | os.PathLike[str] | None = None,
 ) -> ExportReport:
     """Write `module` as a .lipmodel, once its graphs have been seen to agree with torch.
 
     The module takes float32 [clips, 1, frames, height, width] from 0 to 1, and returns logits or
     (logits, features). It is left as it was. The file's manifest gains the paddings' shapes.
-    `paddings` keeps only the first so many.
+    `paddings` keeps only the first so many. The profiles of the model that it `replaces`, an
+    earlier export of the same module, stay valid.
     """
+    earlier = None if replaces is None else Model.load(replaces)
     with torch.inference_mode(False):
         twin = PaddedModule(module, manifest.crop, paddings)
         if not twin.borders and not reading_only:
@@ -71,7 +79,9 @@ def export_model(
                 f" learn; {READING_ONLY_OFFER}"
             )
         shapes = {name: border.shape for name, border in twin.borders.items()}
-        manifest = msgspec.structs.replace(manifest, paddings=shapes)
+        manifest = msgspec.structs.replace(
+            manifest, paddings=shapes, inherited_hash=earlier.content_hash if earlier else None
+        )
         graph = trace(twin, manifest.crop)
         settle_branches(graph, manifest.crop)
         measure_shapes(graph, manifest.crop)
@@ -89,6 +99,8 @@ def export_model(
             if int8:
                 model = build(round_weights(graph))
                 int8_error = check_rounding(model, twin)
+            if earlier:
+                check_succession(model, earlier)
     model.save()
     values = sum(map(math.prod, shapes.values()))
     return ExportReport(len(shapes), values, output_error, gradient_error, int8_error)
