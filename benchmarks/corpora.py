@@ -10,10 +10,14 @@ from lipsdk import Clip, Take
 from lipsdk.clips import takes_of
 
 
-def clips_of(corpus: str) -> list[Clip]:
+def data_folder() -> Path:
     if "LIPSDK_DATA" not in os.environ:
         raise SystemExit("Set LIPSDK_DATA to the folder that holds the corpora.")
-    return lipsdk.read_clip_list(Path(os.environ["LIPSDK_DATA"], corpus, "clips.csv"))
+    return Path(os.environ["LIPSDK_DATA"])
+
+
+def clips_of(corpus: str) -> list[Clip]:
+    return lipsdk.read_clip_list(data_folder() / corpus / "clips.csv")
 
 
 def cropped(clips: Sequence[Clip], *, mouth_crops: bool = False) -> dict[Clip, Take]:

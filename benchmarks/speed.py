@@ -1,46 +1,58 @@
 """Every path beside its baseline, in one run. Use an idle Linux machine.
 
-CHECKPOINT is the one that the starter was exported from; the model card has its command.
+STARTER is the checkpoint that the starter was exported from; the model card has its command.
 """
 
 import argparse
 import tempfile
 from pathlib import Path
 
-import lipsdk
 import speed_learning
+import speed_live
 import speed_networks
+import speed_scaling
+import speed_server
 import speed_video
 from corpora import print_header
-from lipsdk_export.checkpoints import Checkpoint
+from subjects import Subject
 
-PARTS = "learning", "networks", "video", "beam", "scaling"
+PARTS = "learning", "networks", "video", "live", "beam", "scaling", "server"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checkpoint", type=Path, metavar="CHECKPOINT")
+    parser.add_argument("starter", type=Path, metavar="STARTER")
+    parser.add_argument("others", type=Path, nargs="*", metavar="CHECKPOINT")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument(
+        "--ort-training", type=Path, metavar="PYTHON", help="one that has that engine and lipsdk"
+    )
     arguments = parser.parse_args()
-    reader = lipsdk.load()
-    print_header("Path", "Baseline", "lipsdk", "Ratio", "Note")
+    parts = arguments.only
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        if "learning" in arguments.only:
-            speed_learning.run(reader, Checkpoint.load(arguments.checkpoint).module())
-        if "networks" in arguments.only:
-            for model in speed_networks.SIZES:
-                speed_networks.run(
-                    model, reader.manifest.vocabulary, folder, compiled=model == "starter"
-                )
-        if "video" in arguments.only:
-            speed_video.run(reader, arguments.checkpoint, folder)
-        if "beam" in arguments.only:
-            import speed_beam  # Needs the `benchmark` extra.
+        starter = Subject(arguments.starter, folder)
+        for subject in [starter, *(Subject(path, folder) for path in arguments.others)]:
+            is_starter = subject is starter
+            print_header(f"`{subject.manifest.name}`", "Baseline", "lipsdk", "Ratio", "Note")
+            if "learning" in parts:
+                (speed_learning.run if is_starter else speed_learning.run_scaled)(subject)
+            if "networks" in parts:
+                speed_networks.run(subject, arguments.ort_training, compiled=is_starter)
+            if "video" in parts:
+                speed_video.run(subject)
+            if is_starter and "video" in parts:
+                speed_video.run_sizes(subject)
+            if is_starter and "live" in parts:
+                speed_live.run(subject)
+            if is_starter and "beam" in parts:
+                import speed_beam  # Needs the `benchmark` extra.
 
-            speed_beam.run(reader)
-        if "scaling" in arguments.only:
-            speed_video.run_scaling(reader, folder)
+                speed_beam.run(subject.reader)
+        if "scaling" in parts:
+            speed_scaling.run(folder, arguments.ort_training)
+        if "server" in parts:
+            speed_server.run(starter)
 
 
 if __name__ == "__main__":

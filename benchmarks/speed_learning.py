@@ -1,39 +1,45 @@
-"""Enrollment beside the padding paper's recipe in PyTorch, on an unseen talker's folds."""
+"""Enrollment beside the padding paper's recipe in PyTorch."""
 
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from statistics import fmean
 
+import msgspec
 import numpy as np
 import torch
-from torch import nn
 
 from corpora import by_speaker, clips_of, cropped
-from lipsdk import Evaluation, Reader, Take
+from lipsdk import Evaluation, LearningStep, Take
 from lipsdk.arrays import Paddings
 from lipsdk.grammar import Grammar
-from lipsdk.manifest import Manifest
-from lipsdk.rendering import render
+from lipsdk.rendering import frame_count, render
 from lipsdk_export.exporter import PaddedModule
 from lipsdk_export.exporter.checks import torch_loss
+from subjects import Subject
 from timing import once_s, print_ratio
 
+PATH = "Learning, for each minute of video"
 FOLDS = 3
 PAPER_STEPS = 200
 SHIFT_PX = 2
+SAMPLED_STEPS = 8
+SAMPLED_CLIPS = 4
 
 
-def run(reader: Reader, module: nn.Module) -> None:
-    takes = list(cropped(by_speaker(clips_of("grid"))["s2"]).values())
+def run(subject: Subject) -> None:
+    """Both ways in full, on an unseen talker's folds."""
+    reader, takes = subject.reader, list(cropped(by_speaker(clips_of("grid"))["s2"]).values())
     times_s, readings, video_s = np.zeros(2), ([], []), 0.0
     for fold in range(FOLDS):
         tested = takes[fold::FOLDS]
         learned = [take for take in takes if take not in tested]
         profile = reader.enroll(learned)
-        paddings: Paddings = {}
-        paper_s = once_s(
-            lambda p=paddings, t=learned: p.update(papers_recipe(module, reader.manifest, t))
-        )
-        times_s += paper_s, profile.report.learn_s
+        started_s = time.perf_counter()
+        paddings = papers_recipe(subject, learned, PAPER_STEPS)
+        times_s += time.perf_counter() - started_s, profile.report.learn_s
         video_s += profile.report.video_s
         for scored, one in zip(
             readings, (replace(profile, paddings=paddings), profile), strict=True
@@ -41,17 +47,40 @@ def run(reader: Reader, module: nn.Module) -> None:
             scored += [(take.text, reader.with_profile(one).read_take(take)) for take in tested]
     theirs, ours = (Evaluation.of(scored).wer for scored in readings)
     note = f"WER {theirs:.1%} and {ours:.1%} on {len(takes)} clips"
-    print_ratio("Learning, for each minute of video", *times_s * 60 / video_s, note)
+    print_ratio(PATH, *times_s * 60 / video_s, note)
 
 
-def papers_recipe(module: nn.Module, manifest: Manifest, takes: Sequence[Take]) -> Paddings:
-    twin, grammar = PaddedModule(module, manifest.crop), Grammar(manifest.vocabulary)
-    crops = [render(take, manifest.crop) for take in takes]
-    frames = torch.tensor(np.stack([clip[: min(map(len, crops))] for clip in crops]))[:, None]
+def run_scaled(subject: Subject) -> None:
+    """A few steps of each, scaled: the paper's recipe would take up to an hour."""
+    clips = clips_of("miracl-faces")[::2] if subject.reads_words else clips_of("grid")[:20]
+    takes = list(cropped(clips).values())
+    sample = takes[:: len(takes) // SAMPLED_CLIPS][:SAMPLED_CLIPS]
+    video_s, sample_s = (sum(take.duration_s for take in some) for some in (takes, sample))
+    paper_s = once_s(partial(papers_recipe, subject, sample, SAMPLED_STEPS))
+    steps: list[tuple[float, int]] = []
+
+    def note_step(step: LearningStep) -> None:
+        steps.append((time.perf_counter(), step.steps))
+        if len(steps) > SAMPLED_STEPS:
+            raise InterruptedError
+
+    with suppress(InterruptedError):
+        subject.reader.enroll(takes, progress=note_step)
+    (first_s, planned), (last_s, _) = steps[0], steps[-1]
+    theirs_s, ours_s = paper_s * PAPER_STEPS / sample_s, (last_s - first_s) * planned / video_s
+    print_ratio(PATH, *np.multiply([theirs_s, ours_s], 60 / SAMPLED_STEPS), "scaled")
+
+
+def papers_recipe(subject: Subject, takes: Sequence[Take], steps: int) -> Paddings:
+    crop, grammar = subject.manifest.crop, Grammar(subject.manifest.vocabulary)
+    twin = PaddedModule(subject.module, crop)
+    length = frame_count(fmean(take.duration_s for take in takes), crop)
+    crops = [render(take, msgspec.structs.replace(crop, frames=length)) for take in takes]
+    frames = torch.tensor(np.stack(crops))[:, None]
     targets = grammar.targets([grammar.encode(take.text, take.source) for take in takes])
     optimiser = torch.optim.AdamW(twin.paddings.values(), 0.01, weight_decay=1e-5)
     rng = np.random.default_rng(0)
-    for _ in range(PAPER_STEPS):
+    for _ in range(steps):
         shifted = frames.roll(rng.integers(-SHIFT_PX, SHIFT_PX + 1, 2).tolist(), (3, 4))
         optimiser.zero_grad()
         torch_loss(twin(shifted.flip(4) if rng.random() < 0.5 else shifted), targets).backward()

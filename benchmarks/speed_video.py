@@ -1,90 +1,80 @@
-"""From a video file to text: warm, from a cold start, and as the input grows."""
+"""From a video file to text: warm and from a cold start, and in other sizes."""
 
 import subprocess
 import sys
 from collections import deque
+from collections.abc import Sequence
 from pathlib import Path
-from statistics import fmean
 
-from corpora import by_speaker, clips_of, cropped, print_header, print_row
-from lipsdk import Reader
+from corpora import by_speaker, clips_of
+from lipsdk import Clip, Reader
 from lipsdk.text import word_errors
-from lipsdk.video import decode
-from timing import duration, medians_s, once_s, peak_mb, print_ratio
+from lipsdk.video import pictures
+from subjects import Subject
+from timing import LIPSDK, duration, medians_s, print_ratio, running
 from torch_reader import TorchReader
 from video_forms import Form, convert
 
-LIPSDK = [sys.executable, "-m", "lipsdk"]
 SIZES = {
     "1 s at 360x288": Form("trim=0.8:1.8,setpts=PTS-STARTPTS", "-c:v libx264"),
     "3 s at 1080p": Form("scale=-2:1080,pad=1920:1080:(ow-iw)/2", "-c:v libx264 -preset fast"),
 }
 
 
-def run(reader: Reader, checkpoint: Path, folder: Path) -> None:
-    baseline = TorchReader(checkpoint)
-    clips = [clip for clip in clips_of("grid") if clip.split == "test"][::2]
-    texts: tuple[list[str], list[str]] = [], []
-    times_s = medians_s(
-        lambda: texts[0].extend([baseline.read(clip.path) for clip in clips]),
-        lambda: texts[1].extend([reader.read(clip.path)[0].best_guess for clip in clips]),
-        lambda: [deque(decode(clip.path), 0) for clip in clips],
-        rounds=1,
-    )
-    theirs_s, ours_s, decoding_s = (seconds / len(clips) for seconds in times_s)
-    theirs, ours = (
-        fmean(word_errors(c.text.split(), t.split()) / 6 for c, t in zip(clips, read, strict=False))
-        for read in texts
-    )
-    note = f"WER {theirs:.1%} and {ours:.1%} on {len(clips)} clips; decoding {duration(decoding_s)}"
-    print_ratio("Video to text, 3 s at 360x288", theirs_s, ours_s, note)
-    video = clips[1].path
-    for number, (name, form) in enumerate(SIZES.items()):
-        sized = convert(video, form, folder / str(number))
-        works = (lambda read=read, v=sized: read(v) for read in (baseline.read, reader.read))
-        print_ratio(f"Video to text, {name}", *medians_s(*works, rounds=5))
-    script = [sys.executable, Path(__file__).with_name("torch_reader.py"), checkpoint, video]
+def run(subject: Subject) -> None:
+    clips = [clip for clip in clips_of("grid") if clip.split == "test"]
+    clips = clips if subject.manifest.name == "starter" else clips[::6]
+    compare(subject, "3 s at 360x288", clips, rounds=3, scored=not subject.reads_words)
+    script, video = Path(__file__).with_name("torch_reader.py"), clips[1].path
     starts = (
-        lambda command=command: subprocess.run(command, check=True, capture_output=True)
-        for command in (script, [*LIPSDK, "read", video])
+        running(sys.executable, script, subject.checkpoint, video),
+        running(*LIPSDK, "read", video, "--model", subject.export()),
     )
     print_ratio("`lipsdk read` from a cold start", *medians_s(*starts, rounds=3))
 
 
-def run_scaling(reader: Reader, folder: Path) -> None:
-    talkers = by_speaker(clips_of("grid"))
-    print_header("Command", "Time", "Peak memory")
-    measure("`read`, 3 s", "read", talkers["s2"][0].path)
-    for minutes in (1, 10):
-        clips = talkers["s1"][: 20 * minutes]
-        (folder / "parts.txt").write_text("".join(f"file '{clip.path}'\n" for clip in clips))
-        joining = f"ffmpeg -v error -y -f concat -safe 0 -i parts.txt -c copy {minutes}.mp4"
-        subprocess.run(joining.split(), cwd=folder, check=True)
-        measure(f"`read`, {minutes} min", "read", folder / f"{minutes}.mp4")
-        rows = "".join(f"{clip.path},{clip.text}\n" for clip in clips)
-        (listed := folder / "clips.csv").write_text(f"path,text\n{rows}")
-        measure(
-            f"`enroll`, {minutes} min",
-            "enroll",
-            listed,
-            "--profile",
-            folder / f"{minutes}.lipprofile",
-        )
-    print_header("Own phrases of 3 s, one take each", "Learning", "Reading a take", "A correction")
-    *takes, new = cropped(talkers["s1"][:101]).values()
-    for count in (5, 100):
-        view = reader.with_profile(reader.enroll(takes[:count], own_phrases=True))
-        reading, path = view.read_take(new), folder / f"{count}-phrases.lipprofile"
-        works = (
-            lambda view=view: view.read_take(new),
-            lambda view=view, r=reading, path=path: view.correct(r, takes[0].text).save(path),
-        )
-        print_row(
-            count, *map(duration, [view.profile.report.learn_s, *medians_s(*works, rounds=3)])
-        )
+def run_sizes(subject: Subject) -> None:
+    talkers, folder = by_speaker(clips_of("grid")), subject.folder
+    for name, form in SIZES.items():
+        clips = [
+            Clip(convert(Path(clip.path), form, folder / f"{name} {number}"), "")
+            for number, clip in enumerate(talkers["s2"][:4])
+        ]
+        compare(subject, name, clips, rounds=5)
+    compare(subject, "3 s at 480x270, a moving head", clips_of("javanese")[72::6], rounds=3)
+    minute = Clip(joined(talkers["s1"][:20], folder), "")
+    compare(subject, "1 minute at 360x288", [minute], rounds=3)
 
 
-def measure(name: str, *arguments: object) -> None:
-    peaks_mb = []
-    seconds = once_s(lambda: peaks_mb.append(peak_mb([*LIPSDK, *arguments])))
-    print_row(name, duration(seconds), f"{peaks_mb[0]} MB")
+def compare(
+    subject: Subject, name: str, clips: Sequence[Clip], *, rounds: int, scored: bool = False
+) -> None:
+    baseline, paths = TorchReader(subject.module, subject.manifest), [Path(c.path) for c in clips]
+    texts: dict[str, list[str]] = {}
+    times_s = medians_s(
+        lambda: texts.update(theirs=[baseline.read(path) for path in paths]),
+        lambda: texts.update(ours=[text_of(subject.reader, path) for path in paths]),
+        lambda: [deque(pictures(path), 0) for path in paths],
+        rounds=rounds,
+    )
+    theirs_s, ours_s, decoding_s = (seconds / len(clips) for seconds in times_s)
+    note = f"decoding alone {duration(decoding_s)}"
+    if scored:
+        said = [clip.text.split() for clip in clips]
+        theirs, ours = (
+            sum(map(word_errors, said, map(str.split, read))) / sum(map(len, said))
+            for read in texts.values()
+        )
+        note += f"; WER {theirs:.1%} and {ours:.1%} on {len(clips)} clips"
+    print_ratio(f"Video to text, {name}", theirs_s, ours_s, note)
+
+
+def text_of(reader: Reader, video: Path) -> str:
+    return " ".join(utterance.best_guess for utterance in reader.read(video))
+
+
+def joined(clips: Sequence[Clip], folder: Path) -> Path:
+    (folder / "parts.txt").write_text("".join(f"file '{clip.path}'\n" for clip in clips))
+    joining = f"ffmpeg -v error -y -f concat -safe 0 -i parts.txt -c copy {len(clips)}.mp4"
+    subprocess.run(joining.split(), cwd=folder, check=True)
+    return folder / f"{len(clips)}.mp4"

@@ -10,17 +10,29 @@ from corpora import print_row
 
 Work = Callable[[], object]
 
-
-def medians_s(*works: Work, rounds: int = 9) -> list[float]:
-    """Each is run once first, unmeasured."""
-    times_s = [[once_s(work) for work in works] for _ in range(1 + rounds)]
-    return [statistics.median(column) for column in zip(*times_s[1:], strict=True)]
+LIPSDK = [sys.executable, "-m", "lipsdk"]
+# PyTorch's threads spin on after their work, and would take a core from whatever comes next.
+SETTLING_S = 0.05
 
 
-def once_s(work: Work) -> float:
-    started_s = time.perf_counter()
+def medians_s(*works: Work, rounds: int = 9, repeats: int = 1) -> list[float]:
+    """In each round, each is run `repeats` times in a row. A first round is not counted."""
+    times_s: list[list[float]] = [[] for _ in works]
+    for _ in range(1 + rounds):
+        for work, own_s in zip(works, times_s, strict=True):
+            time.sleep(SETTLING_S)
+            own_s += [once_s(work) for _ in range(repeats)]
+    return [statistics.median(own_s[repeats:]) for own_s in times_s]
+
+
+def once_s(work: Work, clock: Callable[[], float] = time.perf_counter) -> float:
+    started_s = clock()
     work()
-    return time.perf_counter() - started_s
+    return clock() - started_s
+
+
+def running(*command: object) -> Work:
+    return lambda: subprocess.run([*map(str, command)], check=True, capture_output=True)
 
 
 def print_ratio(path: str, baseline_s: float, ours_s: float, note: str = "") -> None:

@@ -155,7 +155,7 @@ STREAM_RECIPE = Recipe(
     rate=0.0003,
     steps_per_clip=3,
     anneals=False,
-    variation=0.0,
+    variation=0.25,
     label_smoothing=0.0,
     patience_epochs=5,
     stages=(Stage(initialise=Stream.pretrain),),
