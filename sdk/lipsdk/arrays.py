@@ -8,3 +8,7 @@ Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Indices = NDArray[np.int64]
 Paddings = dict[str, Floats]
+
+
+def is_zero(paddings: Paddings) -> bool:
+    return not any(values.any() for values in paddings.values())

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from lipsdk.arrays import Paddings
+from lipsdk.arrays import Paddings, is_zero
 from lipsdk.engines import open_engine
 from lipsdk.errors import EnrollmentError, LimitError
 from lipsdk.learning import Learner, Progress, Schedule, Score, Task
@@ -44,6 +44,8 @@ class Enroller:
         learner = self._learner(task)
         paddings, scores = self._learn(learner, task, takes)
         book = phrase_task.book(paddings, takes) if phrase_task else None
+        if book and scores:
+            book = replace(book, usual_distance=scores[1].usual_distance)
         look_alikes = book.look_alikes() if book else ()
         report = Report(
             clips=len(takes),
@@ -52,7 +54,7 @@ class Enroller:
             engine=learner.engine.name,
             error_before=scores[0].error if scores else None,
             error_after=scores[1].error if scores else None,
-            paddings_kept=any(values.any() for values in paddings.values()),
+            paddings_kept=not is_zero(paddings),
             losses=tuple(learner.losses),
             look_alikes=look_alikes,
         )

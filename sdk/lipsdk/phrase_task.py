@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 from itertools import combinations
 from statistics import fmean
@@ -10,7 +9,7 @@ from statistics import fmean
 import numpy as np
 from numpy.random import Generator
 
-from lipsdk.arrays import Floats, Paddings
+from lipsdk.arrays import Floats, Paddings, is_zero
 from lipsdk.augmentation import vary
 from lipsdk.decoding import softmax
 from lipsdk.engines import Engine
@@ -43,12 +42,11 @@ class PhraseTask:
         self._zero = recogniser.model.zero_paddings()
         self._unpadded_book = cache(lambda takes: self._new_book(self._zero, takes))
         self._guide: PhraseBook | None = None
-        self._usual_distance: float | None = None
 
     def book(self, paddings: Paddings, takes: Sequence[Take]) -> PhraseBook:
-        is_padded = any(values.any() for values in paddings.values())
-        book = self._new_book(paddings, takes) if is_padded else self._unpadded_book(tuple(takes))
-        return replace(book, usual_distance=self._usual_distance)
+        if is_zero(paddings):
+            return self._unpadded_book(tuple(takes))
+        return self._new_book(paddings, takes)
 
     def schedule(self, takes: Sequence[Take]) -> Schedule:
         return Schedule(_STEPS, _RATE, settled_loss=0.001)
@@ -85,12 +83,15 @@ class PhraseTask:
         distances = np.array([book.distances(self._features(take, paddings)) for take in spare])
         truths = [book.phrases.index(take.text) for take in spare]
         own = np.arange(len(spare)), truths
-        self._usual_distance = float(np.median(distances[own]))
         chances = softmax(-distances / TEMPERATURE)[own]
-        return Score(float(np.mean(distances.argmin(1) != truths)), -float(np.log(chances).mean()))
+        return Score(
+            error=float(np.mean(distances.argmin(1) != truths)),
+            loss=-float(np.log(chances).mean()),
+            usual_distance=float(np.median(distances[own])),
+        )
 
     def _features(self, take: Take, paddings: Paddings) -> Floats:
-        return self._recogniser.phrase_features(take, paddings)
+        return self._recogniser.features(self._trimmed(take), paddings)
 
     def _new_book(self, paddings: Paddings, takes: Sequence[Take]) -> PhraseBook:
         features = {take: self._features(take, paddings) for take in takes}

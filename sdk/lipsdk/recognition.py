@@ -43,8 +43,10 @@ class Recogniser:
         return log_probs
 
     def phrase_features(self, take: Take, paddings: Paddings) -> Floats:
-        crops = render(trimmed(take), self.crop)
-        features: Floats = self.batch_features(crops[None], paddings)[0]
+        return self.features(trimmed(take), paddings)
+
+    def features(self, take: Take, paddings: Paddings) -> Floats:
+        features: Floats = self.batch_features(render(take, self.crop)[None], paddings)[0]
         return features
 
     def batch_features(self, frames: Floats, paddings: Paddings) -> Floats:
