@@ -27,7 +27,7 @@ def sight(frames, **options):
         return seen + sighter.flush()
 
 
-@pytest.mark.parametrize(("sparse", "most"), [(False, 12), (True, 6)])
+@pytest.mark.parametrize(("sparse", "most"), [(False, 20), (True, 6)])
 def test_a_resting_face_is_seldom_tracked_though_it_sways(tracked_s, sparse, most):
     assert len(sight(talker.talk([], pause_s=2), sparse=sparse)) == 2 * talker.FPS
     assert 4 <= len(tracked_s) <= most

@@ -118,6 +118,6 @@ def _decoded(jpeg: bytes) -> NDArray[np.uint8]:
                 raise lipsdk.LimitError(
                     f"a frame is over the limit of {_MAX_SIDE_PX} pixels a side"
                 )
-            return np.asarray(image.convert("RGB"))
+            return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
     except (OSError, Image.DecompressionBombError) as error:
         raise lipsdk.FrameError("a frame is not a readable JPEG") from error

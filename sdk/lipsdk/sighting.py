@@ -6,6 +6,7 @@ same landmarks, moved with the head. In a recording, those between two runs are 
 
 import math
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from lipsdk.arrays import Pixels
 from lipsdk.errors import FrameError
@@ -18,12 +19,21 @@ from lipsdk.warping import Window
 MAX_GAP_S = 0.4
 
 _MIN_FRAME_PERIOD_S = 1 / 45
-# The longest waits for the landmark model, with the lips moving and at rest. Held landmarks catch
-# up in one step, which after a longer rest could pass for movement; interpolated ones do not.
-_DENSE_WAITS_S = 0.0, 0.25
-_SPARSE_WAITS_S = 0.17, 0.5
 # A patch at any tilt, and room for the head to have moved.
 _REACH_EYE_SPANS = 1.5
+
+
+class _Pace(NamedTuple):
+    """The longest waits for the landmark model, and how soon after movement the face is at rest."""
+
+    moving_s: float
+    resting_s: float
+    settling_s: float
+
+
+# Held landmarks catch up in one step, which must stay too small to pass for movement.
+_DENSE = _Pace(moving_s=0.0, resting_s=0.25, settling_s=0.15)
+_SPARSE = _Pace(moving_s=0.17, resting_s=0.5, settling_s=0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,11 +91,10 @@ class Sighter:
 
     def __init__(self, *, sparse: bool = False) -> None:
         self._tracker = FaceTracker()
-        self._sparse = sparse
-        self._moving_s, self._resting_s = _SPARSE_WAITS_S if sparse else _DENSE_WAITS_S
+        self._sparse, self._pace = sparse, _SPARSE if sparse else _DENSE
         self._stretch: _Stretch | None = None
         self._seen: Sighting | None = None
-        self._latest_s = -math.inf
+        self._latest_s = self._moved_s = -math.inf
 
     @property
     def face(self) -> Face | None:
@@ -100,14 +109,18 @@ class Sighter:
             return []
         self._latest_s = time_s
         if (stretch := self._stretch) is None:
+            self._moved_s = time_s
             return self._track(picture, time_s)
         guess = Sighting.around(stretch.start.face, picture, time_s)
         glance = stretch.keyframe.glance(guess.cut, stretch.shift)
+        if glance.shift is not None and not glance.unchanged and not self._sparse:
+            # A second glance, where the head now is, may save a run of the model.
+            glance = stretch.keyframe.glance(guess.cut, glance.shift)
+        if not glance.unchanged:
+            self._moved_s, stretch.due_s = time_s, stretch.start.time_s + self._pace.moving_s
         if glance.shift is None:
             return self.flush() + self._track(picture, time_s)
         stretch.shift = glance.shift
-        if not glance.unchanged:
-            stretch.due_s = stretch.start.time_s + self._moving_s
         if time_s + period_s > stretch.due_s:
             return self._track(picture, time_s)
         self._seen = replace(guess, face=guess.face.moved(stretch.shift))
@@ -133,7 +146,9 @@ class Sighter:
         self._seen = seen = Sighting.around(face, picture, time_s)
         settled = self._stretch.settled(seen) if self._stretch else []
         keyframe = Keyframe(seen.cut, patch_window(face.nose, face.eye_line, face.mouth))
-        self._stretch = _Stretch(seen, keyframe, time_s + self._resting_s)
+        is_settled = time_s - self._moved_s >= self._pace.settling_s
+        wait_s = self._pace.resting_s if is_settled else self._pace.moving_s
+        self._stretch = _Stretch(seen, keyframe, time_s + wait_s)
         return [*settled, seen]
 
 

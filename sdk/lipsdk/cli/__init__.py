@@ -37,6 +37,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     _set_up_output()
     _skip_mediapipe_drawing()
+    # On pieces of a frame, OpenCV's threads add a third to the processor time and save none.
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     try:
         arguments = _parser(argv[0] if argv else "").parse_args(argv)
         return int(arguments.run(arguments) or 0)
