@@ -45,6 +45,13 @@ def test_sparse_sighting_tracks_a_quarter_of_speech_and_misses_no_frame(tracked_
     assert len(tracked_s) < 0.3 * len(frames)
 
 
+def test_a_slow_cameras_moving_frames_are_all_tracked(tracked_s):
+    with closing(Sighter(sparse=True)) as sighter:
+        for frame in at_rate([talker.draw((n % 2, 1, 0.5)) for n in range(8)], 15):
+            sighter.push(*frame)
+    assert len(tracked_s) == 8
+
+
 def test_a_tremor_between_tracked_frames_is_followed(tracked_s):
     # It has the period of the tracking, so landmarks alone would see a head at rest.
     sways = np.tile([0, 1.5, 0, -1.5], 8)

@@ -19,6 +19,8 @@ from lipsdk.warping import Window
 MAX_GAP_S = 0.4
 
 _MIN_FRAME_PERIOD_S = 1 / 45
+# With frames further apart than this, interpolating between them costs accuracy.
+_SLOW_FRAME_PERIOD_S = 1 / 18
 # A patch at any tilt, and room for the head to have moved.
 _REACH_EYE_SPANS = 1.5
 
@@ -117,7 +119,8 @@ class Sighter:
             # A second glance, where the head now is, may save a run of the model.
             glance = stretch.keyframe.glance(guess.cut, glance.shift)
         if not glance.unchanged:
-            self._moved_s, stretch.due_s = time_s, stretch.start.time_s + self._pace.moving_s
+            wait_s = self._pace.moving_s if period_s < _SLOW_FRAME_PERIOD_S else 0.0
+            self._moved_s, stretch.due_s = time_s, stretch.start.time_s + wait_s
         if glance.shift is None:
             return self.flush() + self._track(picture, time_s)
         stretch.shift = glance.shift
