@@ -22,6 +22,7 @@ from lipsdk.pictures import Picture, as_rgb, check_size
 
 if TYPE_CHECKING:
     from av import VideoFrame, VideoStream
+    from av.video.reformatter import VideoReformatter
 
 TimedFrame = tuple[Pixels, float]
 TimedPicture = tuple[Picture, float]
@@ -87,15 +88,10 @@ def _timed(
 ) -> Iterator[TimedPicture]:
     from av.video.reformatter import VideoReformatter
 
-    # Sharing one converter saves setting up its tables for every frame.
-    converter = VideoReformatter()
+    # A converter keeps its tables between frames. The one for later is used on another thread.
+    now, later = VideoReformatter(), VideoReformatter()
     period_s = 1 / float(stream.guessed_rate or 25)
     aspect = float(stream.sample_aspect_ratio or 1)
-
-    def rgb(frame: "VideoFrame", width: int) -> Pixels:
-        converted = converter.reformat(frame, width, frame.height, "rgb24")
-        return as_rgb(_upright(converted.to_ndarray(), frame))
-
     origin_s, time_s = None, -period_s
     for frame in frames:
         if frame.time is None:
@@ -109,11 +105,16 @@ def _timed(
         check_size(width, frame.height, path)
         is_plain = frame.format.name == "yuv420p" and frame.color_range != _FULL_RANGE
         if is_plain and width == frame.width:
-            yield Picture(partial(rgb, frame, width), _upright(_luma(frame), frame)), time_s
+            yield Picture(partial(_rgb, later, frame, width), _upright(_luma(frame), frame)), time_s
         else:
-            yield Picture.of(rgb(frame, width)), time_s
+            yield Picture.of(_rgb(now, frame, width)), time_s
     if time_s < 0:
         raise VideoError(f"{path}: holds no frame that can be decoded")
+
+
+def _rgb(converter: "VideoReformatter", frame: "VideoFrame", width: int) -> Pixels:
+    converted = converter.reformat(frame, width, frame.height, "rgb24")
+    return as_rgb(_upright(converted.to_ndarray(), frame))
 
 
 def _luma(frame: "VideoFrame") -> Pixels:
