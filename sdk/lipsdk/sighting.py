@@ -35,7 +35,8 @@ class _Pace(NamedTuple):
 
 # Held landmarks catch up in one step, which must stay too small to pass for movement.
 _DENSE = _Pace(moving_s=0.0, resting_s=0.25, settling_s=0.15)
-_SPARSE = _Pace(moving_s=0.17, resting_s=0.5, settling_s=0.0)
+# Every fourth frame at both 25 and 30 fps. Every fifth reads own phrases less well.
+_SPARSE = _Pace(moving_s=0.165, resting_s=0.5, settling_s=0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,8 +88,8 @@ class _Stretch:
 class Sighter:
     """Follows one face through gaps of up to `MAX_GAP_S`. Longer ones give no sightings.
 
-    A `sparse` sighter finds moving lips about six times a second and interpolates between, so its
-    sightings come late. Any other finds them in every frame, and returns each sighting at once.
+    A `sparse` sighter finds moving lips about seven times a second and interpolates between, so
+    its sightings come late. Any other finds them in every frame, and returns each at once.
     """
 
     def __init__(self, *, sparse: bool = False) -> None:
