@@ -53,3 +53,10 @@ def run(subject: Subject, ort_training: Path | None, *, compiled: bool) -> None:
     print_ratio("Network alone, float32", eager_s, floats_s)
     note = f"it adds {integers_s / bare_s - 1:.0%}"
     print_ratio("A profile, beside no padding inputs", bare_s, integers_s, note)
+
+    alone, threads = Network(model, 1), torch.get_num_threads()
+    torch.set_num_threads(1)
+    with torch.inference_mode():
+        times_s = medians_s(lambda: module(clip), lambda: alone.run(frames, paddings), **pace)
+    torch.set_num_threads(threads)
+    print_ratio("Network alone, int8, one thread each", *times_s)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from corpora import by_speaker, clips_of
 from lipsdk import Clip, Reader
+from lipsdk.cropping import crop_take
 from lipsdk.text import word_errors
 from lipsdk.video import pictures
 from subjects import Subject
@@ -61,11 +62,14 @@ def compare(
     note = f"decoding alone {duration(decoding_s)}"
     if scored:
         said = [clip.text.split() for clip in clips]
-        theirs, ours = (
+        takes = (crop_take(pictures(path), path.name) for path in paths)
+        texts["dense"] = [subject.reader.read_take(take).best_guess for take in takes]
+        theirs, ours, dense = (
             sum(map(word_errors, said, map(str.split, read))) / sum(map(len, said))
             for read in texts.values()
         )
         note += f"; WER {theirs:.1%} and {ours:.1%} on {len(clips)} clips"
+        note += f", {dense:.1%} with a stream's tracking"
     print_ratio(f"Video to text, {name}", theirs_s, ours_s, note)
 
 
