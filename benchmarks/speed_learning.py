@@ -23,6 +23,7 @@ from timing import once_s, print_ratio
 
 PATH = "Learning, for each minute of video"
 FOLDS = 3
+SEEDS = 3
 PAPER_STEPS = 200
 SHIFT_PX = 2
 SAMPLED_STEPS = 8
@@ -30,21 +31,20 @@ SAMPLED_CLIPS = 4
 
 
 def run(subject: Subject) -> None:
-    """Both ways in full, on an unseen talker's folds."""
+    """Both ways in full, on an unseen talker's folds. lipsdk's random batches get several seeds."""
     reader, takes = subject.reader, list(cropped(by_speaker(clips_of("grid"))["s2"]).values())
     times_s, readings, video_s = np.zeros(2), ([], []), 0.0
     for fold in range(FOLDS):
         tested = takes[fold::FOLDS]
         learned = [take for take in takes if take not in tested]
-        profile = reader.enroll(learned)
+        profiles = [reader.enroll(learned, seed=seed) for seed in range(SEEDS)]
         started_s = time.perf_counter()
-        paddings = papers_recipe(subject, learned, PAPER_STEPS)
-        times_s += time.perf_counter() - started_s, profile.report.learn_s
-        video_s += profile.report.video_s
-        for scored, one in zip(
-            readings, (replace(profile, paddings=paddings), profile), strict=True
-        ):
-            scored += [(take.text, reader.with_profile(one).read_take(take)) for take in tested]
+        papers = replace(profiles[0], paddings=papers_recipe(subject, learned, PAPER_STEPS))
+        times_s += time.perf_counter() - started_s, fmean(p.report.learn_s for p in profiles)
+        video_s += papers.report.video_s
+        for scored, some in zip(readings, ([papers], profiles), strict=True):
+            views = map(reader.with_profile, some)
+            scored += [(take.text, view.read_take(take)) for view in views for take in tested]
     theirs, ours = (Evaluation.of(scored).wer for scored in readings)
     note = f"WER {theirs:.1%} and {ours:.1%} on {len(takes)} clips"
     print_ratio(PATH, *times_s * 60 / video_s, note)
