@@ -1,12 +1,14 @@
 """Writes models, batches and the answers to them, for engine tests that run without torch."""
 
+from unittest.mock import patch
+
 import numpy as np
 import torch
 
 import small_models
 from lipsdk.engines import open_engine
 from lipsdk.model_file import Model
-from lipsdk_export.exporter import PaddedModule, export_model
+from lipsdk_export.exporter import PaddedModule, export_model, integers
 from lipsdk_export.exporter.checks import (
     random_batch,
     random_paddings,
@@ -30,7 +32,10 @@ def write_cases(folder, rate):
             arrays = {f"{g}/{key}": v for g, group in groups.items() for key, v in group.items()}
             np.savez(folder / f"{name}.{objective}.npz", **arrays)
     module = small_models.build(small_models.wide)
-    export_model(module, small_models.manifest(), folder / "int8.lipmodel", int8=True)
+    for large_bytes in (0, 10**9):
+        with patch.object(integers, "LARGE_MODEL_BYTES", large_bytes):
+            path = folder / f"int8-{large_bytes}.lipmodel"
+            export_model(module, small_models.manifest(), path, int8=True)
 
 
 def _case(model, twin, objective, rate):

@@ -221,6 +221,13 @@ def recurrent_states():
     return Reader(time=[Apply(hand_over, *layers)], task="words")
 
 
+class OnRows(nn.Linear):
+    """On a matrix, torch exports a linear layer as Gemm with transposed weights."""
+
+    def forward(self, x):
+        return super().forward(x.flatten(0, 1)).unflatten(0, x.shape[:2])
+
+
 def wide():
     """Every kind of layer that has an integer form, wide enough to be given it."""
     video = [nn.Conv3d(1, 32, 3, padding=1), nn.SiLU(), nn.Conv3d(32, 32, 3, (1, 2, 2), 1)]
@@ -233,7 +240,7 @@ def wide():
     time = [
         nn.Linear(WIDTH, 32),
         along_time(nn.Conv1d(32, 32, 3, 2, 2, 2), nn.Tanh(), nn.Conv1d(32, 40, 1)),
-        nn.Linear(40, WIDTH),
+        OnRows(40, WIDTH),
     ]
     return Reader(video, frame, time)
 

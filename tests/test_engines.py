@@ -99,7 +99,7 @@ def plain(folder, engine_name):
 @pytest.mark.parametrize("large_bytes", [0, 10**9], ids=["as a large one", "as a small one"])
 def test_an_int8_model_reads_and_learns(folder, plain, engine_name, large_bytes, monkeypatch):
     monkeypatch.setattr(engines, "LARGE_MODEL_BYTES", large_bytes)
-    model, batch = Model.load(folder / "int8.lipmodel"), plain.batches[1]
+    model, batch = Model.load(folder / f"int8-{large_bytes}.lipmodel"), plain.batches[1]
     engine = open_engine(model, "transcripts", engine_name, threads=1)
     losses = [engine.step(batch, RATE) for _ in range(4)]
     assert losses == sorted(losses, reverse=True) and losses[-1] < losses[0]

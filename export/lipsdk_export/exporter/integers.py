@@ -47,7 +47,9 @@ def round_weights(graph: Graph) -> dict[str, Rounded]:
         rounded[name] = Rounded(integers, graph.keep(scales), order)
         if weights.ndim == 2 and is_large:
             # Runtimes do this operator on every run, so a large model's floats are never all held.
-            floats = graph("DequantizeLinear", integers, rounded[name].scales, axis=1)
+            # Without the zeros, onnxruntime 1.19 takes the integers for unsigned.
+            zeros = graph.keep(np.zeros(len(scales), np.int8))
+            floats = graph("DequantizeLinear", integers, rounded[name].scales, zeros, axis=1)
         else:
             # These they do once, and can then lay the kernel out for speed.
             floats = graph("Mul", graph("Cast", integers, to=FLOAT), rounded[name].scales)
