@@ -28,6 +28,8 @@ def session_options(threads: int | None, *, frugal: bool = False) -> Any:
     options.add_session_config_entry("session.load_model_format", "ONNX")
     # Workers spin between a run's operators, which is fast, but must not hold a core after it.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    # A longer spin gains nothing, and takes up to half as long again on a busy machine.
+    options.add_session_config_entry("session.intra_op.spin_duration_us", "20")
     if frugal:
         # Packing copies a weight for each operator that uses it, and the arena never shrinks.
         options.add_session_config_entry("session.disable_prepacking", "1")
