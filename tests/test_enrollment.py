@@ -197,6 +197,7 @@ def test_a_recording_that_was_cropped_differently_is_still_kept_once(talker_clip
     )
     assert dense[0].digest != sparse[0].digest
     assert merged(dense[:3], sparse) == sparse
+    assert len(merged(dense[:1], [sparse[0].saying("A look-alike")])) == 2
 
 
 def test_a_word_models_tilt_is_evened_out_before_it_learns_from_itself(sentence_takes, monkeypatch):

@@ -17,8 +17,9 @@ PATCH_MOUTH = 47.5 + 41.5j
 PATCH_EYE_SPAN_PX = 64
 LIP_POINTS = 40
 
-# Two recordings of one phrase, with the same number of frames, stay under 0.9.
-_SAME_RECORDING = 0.95
+# Two recordings with the same number of frames reach 0.9 as faces, and 0.97 as mouth crops.
+_SAME_FACE_RECORDING = 0.95
+_SAME_MOUTH_RECORDING = 0.995
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +73,11 @@ class Take:
         return hashlib.sha256(self.pixels.tobytes()).digest()
 
     def is_recording_of(self, other: "Take") -> bool:
-        """Whether both show one recording, though another release or decoder cropped it."""
+        """Whether both are one recording of one text, though another release cropped it."""
+        least = _SAME_MOUTH_RECORDING if self.lips is None else _SAME_FACE_RECORDING
         return (
-            self.pixels.shape == other.pixels.shape
-            and float(self._movement @ other._movement) > _SAME_RECORDING
+            (self.text, self.pixels.shape) == (other.text, other.pixels.shape)
+            and float(self._movement @ other._movement) > least
             and np.allclose(np.diff(self.times_s), np.diff(other.times_s), atol=1e-4)
         )
 
