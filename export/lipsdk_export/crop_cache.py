@@ -21,7 +21,7 @@ from lipsdk.takes import Take
 from lipsdk.video import pictures
 
 # Raise this when the cropper's output changes.
-_CROPPER_VERSION = 1
+_CROPPER_VERSION = 2
 
 _log = logging.getLogger(__name__)
 
