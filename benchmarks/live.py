@@ -7,7 +7,6 @@ Run `timing` on an idle machine.
 
 import argparse
 import itertools
-import os
 import random
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,6 +18,7 @@ import numpy as np
 import psutil
 
 import lipsdk
+from corpora import clips_of
 from lipsdk.arrays import Pixels
 from lipsdk.text import word_errors, words_of
 from lipsdk.video import TimedFrame, decode
@@ -184,7 +184,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
 
-    listed = lipsdk.read_clip_list(Path(os.environ["LIPSDK_DATA"], "grid", "clips.csv"))
+    listed = clips_of("grid")
     timed = [c for c in listed if c.split == arguments.split and c.columns["word_times_s"]]
     clips = random.Random(0).sample(timed, arguments.clips)
     speakers = ", ".join(sorted({clip.speaker for clip in clips}))
