@@ -29,7 +29,7 @@ class Protocol:
     """Each choice of takes to enroll. The others are tested, from `first_tested` on."""
     first_tested: int = 1
     calibrating_speakers: int = 0
-    """The limit for "unknown" was fitted with the first few speakers, so they are not scored."""
+    """Tracking and the limit for "unknown" were tuned on the first few, so they are not scored."""
 
 
 # Settings were chosen on miracl-mouths and on takes 1 to 3 of miracl-faces.
@@ -61,7 +61,7 @@ def run(
     reader: Reader, protocol: Protocol, trial: Callable[..., Outcomes], columns: Sequence[str]
 ) -> None:
     speakers = list(by_speaker(clips_of(protocol.corpus)).values())
-    speakers = speakers[protocol.calibrating_speakers if trial is reject else 0 :]
+    speakers = speakers[protocol.calibrating_speakers :]
     clips, has_faces = (
         [clip for own in speakers for clip in own],
         protocol.corpus != "miracl-mouths",
