@@ -7,7 +7,7 @@ from pathlib import Path
 
 import lipsdk
 from lipsdk import Clip, Take
-from lipsdk.clips import takes_of
+from lipsdk.endpointing.clips import takes_of
 
 
 def data_folder() -> Path:

@@ -9,6 +9,8 @@ import hypothesis
 import pytest
 
 import lipsdk
+from lipsdk.video import talker
+from tests.support.scenes import PHRASES
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -23,8 +25,6 @@ hypothesis.settings.load_profile("seeded")
 
 # A shell's background jobs ignore Ctrl-C, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-
-PHRASES = ("I am in pain", "Water, please", "Call my family")
 
 
 @pytest.fixture(autouse=True)
@@ -51,8 +51,6 @@ def reader():
 @pytest.fixture(scope="session")
 def talker_clips(tmp_path_factory):
     """Three rounds of the drawn talker's phrases: two to enroll, and the last to read."""
-    from lipsdk import talker
-
     folder = tmp_path_factory.mktemp("talker")
     return [
         lipsdk.Clip(talker.record(folder / f"{seed}.mp4", talker.talk([text], seed=seed)), text)

@@ -7,15 +7,15 @@ import numpy as np
 import onnx
 import pytest
 
-import small_models
 from lipsdk.engines import GradientGraph
+from lipsdk.engines.network import Network
+from lipsdk.engines.runtime import open_session
 from lipsdk.model_file import Model
-from lipsdk.network import Network
-from lipsdk.profile import Profile, Report
-from lipsdk.runtime import open_session
+from lipsdk.profiles.profile import Profile, Report
 from lipsdk.unpacking import unpack
 from lipsdk_export.exporter import export_model
 from lipsdk_export.exporter.checks import random_paddings
+from tests.support import small_models
 
 WEB = Path(__file__).parent / "web"
 

@@ -20,43 +20,43 @@ from lipsdk.errors import (
 )
 
 if TYPE_CHECKING:
-    from lipsdk.advice import Advice
-    from lipsdk.camera import Camera
+    from lipsdk.adaptation.learning import LearningStep
     from lipsdk.diagnosis import Finding, diagnose
-    from lipsdk.display import check_display
     from lipsdk.evaluation import Evaluation
-    from lipsdk.guided_enrollment import GuidedEnrollment, Verdict
-    from lipsdk.learning import LearningStep
     from lipsdk.lists import Clip, read_clip_list, read_phrase_file
+    from lipsdk.live.advice import Advice
+    from lipsdk.live.display import check_display
+    from lipsdk.live.guided_enrollment import GuidedEnrollment, Verdict
+    from lipsdk.live.speech import Voice
+    from lipsdk.live.streaming import Status, Stream
     from lipsdk.phrases import EVERYDAY_PHRASES
-    from lipsdk.profile import Profile, Report
-    from lipsdk.profile_store import delete_profile, list_profiles, profile_path
+    from lipsdk.profiles.profile import Profile, Report
+    from lipsdk.profiles.store import delete_profile, list_profiles, profile_path
+    from lipsdk.profiles.unfinished import unfinished_phrases
     from lipsdk.reader import Reader, load
-    from lipsdk.speech import Voice
-    from lipsdk.streaming import Status, Stream
     from lipsdk.takes import Take
-    from lipsdk.unfinished import unfinished_phrases
     from lipsdk.unpacking import unpack
     from lipsdk.utterances import Alternative, Utterance, Word
+    from lipsdk.video.camera import Camera
 
 # These load on first use, so that importing lipsdk does not wait for OpenCV and onnxruntime.
 _MODULES = {
-    "advice": ("Advice",),
-    "camera": ("Camera",),
+    "live.advice": ("Advice",),
+    "video.camera": ("Camera",),
     "diagnosis": ("Finding", "diagnose"),
-    "display": ("check_display",),
+    "live.display": ("check_display",),
     "evaluation": ("Evaluation",),
-    "guided_enrollment": ("GuidedEnrollment", "Verdict"),
-    "learning": ("LearningStep",),
+    "live.guided_enrollment": ("GuidedEnrollment", "Verdict"),
+    "adaptation.learning": ("LearningStep",),
     "lists": ("Clip", "read_clip_list", "read_phrase_file"),
     "phrases": ("EVERYDAY_PHRASES",),
-    "profile": ("Profile", "Report"),
-    "profile_store": ("delete_profile", "list_profiles", "profile_path"),
+    "profiles.profile": ("Profile", "Report"),
+    "profiles.store": ("delete_profile", "list_profiles", "profile_path"),
     "reader": ("Reader", "load"),
-    "speech": ("Voice",),
-    "streaming": ("Status", "Stream"),
+    "live.speech": ("Voice",),
+    "live.streaming": ("Status", "Stream"),
     "takes": ("Take",),
-    "unfinished": ("unfinished_phrases",),
+    "profiles.unfinished": ("unfinished_phrases",),
     "unpacking": ("unpack",),
     "utterances": ("Alternative", "Utterance", "Word"),
 }

@@ -1,8 +1,11 @@
-"""Names for the array types that pass between the stages."""
+"""Names for the types that pass between the stages."""
+
+import os
 
 import numpy as np
 from numpy.typing import NDArray
 
+StrPath = str | os.PathLike[str]
 Pixels = NDArray[np.uint8]
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]

@@ -48,7 +48,7 @@ def _finding(check: Callable[[], str], failure: Literal["warning", "failed"]) ->
 
 
 def _runtime() -> str:
-    from lipsdk import runtime
+    from lipsdk.engines import runtime
 
     return f"onnxruntime {vars(runtime)['onnxruntime'].__version__}, telemetry off"
 
@@ -66,8 +66,8 @@ def _model() -> str:
 
 
 def _tracker() -> str:
-    from lipsdk.talker import draw
-    from lipsdk.tracking import FaceTracker
+    from lipsdk.landmarks.tracking import FaceTracker
+    from lipsdk.video.talker import draw
 
     with closing(FaceTracker()) as tracker:
         if tracker.track(draw(), 0) is None:
@@ -95,7 +95,7 @@ def _profiles() -> str:
 
 
 def _cameras() -> str:
-    from lipsdk.camera import Camera
+    from lipsdk.video.camera import Camera
 
     found, faults = [], []
     for index in range(_CAMERAS_TRIED):
@@ -111,14 +111,14 @@ def _cameras() -> str:
 
 
 def _window() -> str:
-    from lipsdk.display import check_display
+    from lipsdk.live.display import check_display
 
     check_display()
     return "a preview can be shown"
 
 
 def _voice() -> str:
-    from lipsdk.speech import Voice
+    from lipsdk.live.speech import Voice
 
     with Voice() as voice:
         return voice.program

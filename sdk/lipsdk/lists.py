@@ -2,16 +2,14 @@
 
 import csv
 import io
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lipsdk.arrays import StrPath
 from lipsdk.errors import LimitError, ListError
 from lipsdk.limits import MAX_LIST_BYTES
 from lipsdk.text import tidy
-
-StrPath = str | os.PathLike[str]
 
 _DELIMITERS = ",;\t|"
 _MAX_TITLE_ROWS = 20

@@ -6,8 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from lipsdk.arrays import Paddings
-from lipsdk.clips import (
+from lipsdk.adaptation.enrollment import Enroller
+from lipsdk.adaptation.learning import Progress
+from lipsdk.adaptation.self_training import self_train
+from lipsdk.arrays import Paddings, StrPath
+from lipsdk.decoding.decoder import Decoder
+from lipsdk.endpointing.clips import (
     Labelled,
     OnFault,
     first_minutes,
@@ -17,23 +21,19 @@ from lipsdk.clips import (
     spoken,
     takes_of,
 )
-from lipsdk.decoding import Decoder
-from lipsdk.enrollment import Enroller, merged
+from lipsdk.endpointing.recordings import Video, spoken_takes
 from lipsdk.errors import EnrollmentError, ListError, ProfileError
 from lipsdk.evaluation import Evaluation
 from lipsdk.folders import asset
-from lipsdk.guided_enrollment import GuidedEnrollment
-from lipsdk.learning import Progress
-from lipsdk.lists import StrPath
+from lipsdk.live.guided_enrollment import GuidedEnrollment
+from lipsdk.live.streaming import Stream
 from lipsdk.manifest import Manifest
 from lipsdk.model_file import Model
 from lipsdk.phrases import spelled_like
-from lipsdk.profile import Profile
-from lipsdk.profile_store import existing_profile_path, locked, profile_path
+from lipsdk.profiles.profile import Profile
+from lipsdk.profiles.retention import merged
+from lipsdk.profiles.store import existing_profile_path, locked, profile_path
 from lipsdk.recognition import Recogniser
-from lipsdk.recordings import Video, spoken_takes
-from lipsdk.self_training import self_train
-from lipsdk.streaming import Stream
 from lipsdk.takes import Take
 from lipsdk.utterances import Utterance
 
@@ -47,20 +47,21 @@ def load(
 ) -> "Reader":
     """Open a `.lipmodel`, or the bundled starter. `engine` is the one that will learn."""
     path = asset("starter.lipmodel") if model is None else Path(model)
-    return Reader(Enroller(Recogniser(Model.load(path), threads), engine))
+    return Reader(Recogniser(Model.load(path), threads), engine)
 
 
 @dataclass(frozen=True, eq=False)
 class Reader:
     """Immutable and safe to share between threads. Learning returns a new, unsaved profile."""
 
-    _enroller: Enroller
+    _recogniser: Recogniser
+    _engine: str
     profile: Profile | None = None
-    _steered: Decoder | None = None
+    _biased_decoder: Decoder | None = None
 
     def __post_init__(self) -> None:
-        if self._steered and self.profile and self.profile.phrases:
-            raise ProfileError("a profile of own phrases reads only those; steer one without them")
+        if self._biased_decoder and self.profile and self.profile.phrases:
+            raise ProfileError("a profile of own phrases reads only those; bias one without them")
 
     @property
     def manifest(self) -> Manifest:
@@ -88,8 +89,8 @@ class Reader:
         if isinstance(phrases, str) or isinstance(hot_words, str):
             raise ListError("phrases and hot words are lists of texts, not one text")
         if not phrases and not hot_words:
-            return replace(self, _steered=None)
-        return replace(self, _steered=Decoder(self.manifest.vocabulary, phrases, hot_words))
+            return replace(self, _biased_decoder=None)
+        return replace(self, _biased_decoder=Decoder(self.manifest.vocabulary, phrases, hot_words))
 
     def update_profile(self, profile: StrPath, change: Callable[["Reader"], Profile]) -> Profile:
         """Save `change(reader)`, where `reader` has the stored profile if there is one.
@@ -126,8 +127,8 @@ class Reader:
         )
 
     def read_take(self, take: Take) -> Utterance:
-        book = self.profile.phrase_book if self.profile else None
-        return self._recogniser.read(take, self._paddings, book, self._steered)
+        matcher = self.profile.matcher if self.profile else None
+        return self._recogniser.read(take, self._paddings, matcher, self._biased_decoder)
 
     def evaluate(
         self,
@@ -217,8 +218,8 @@ class Reader:
         return self._enroller.with_takes(profile, [take for take in takes if take.text != phrase])
 
     @property
-    def _recogniser(self) -> Recogniser:
-        return self._enroller.recogniser
+    def _enroller(self) -> Enroller:
+        return Enroller(self._recogniser, self._engine)
 
     @cached_property
     def _paddings(self) -> Paddings:

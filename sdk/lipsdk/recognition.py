@@ -1,15 +1,15 @@
-"""A take in, an utterance out: crops through the network, then the decoder or the phrase book."""
+"""A take in, an utterance out: crops through the network, then the decoder or the matcher."""
 
 from functools import cached_property
 
 from lipsdk.arrays import Floats, Paddings
-from lipsdk.decoding import Decoder
+from lipsdk.crops.rendering import render
+from lipsdk.decoding.decoder import Decoder
+from lipsdk.endpointing.motion import trimmed
+from lipsdk.engines.network import Network
 from lipsdk.errors import ModelError
+from lipsdk.matching.matcher import Matcher
 from lipsdk.model_file import Model
-from lipsdk.motion import trimmed
-from lipsdk.network import Network
-from lipsdk.phrase_book import PhraseBook
-from lipsdk.rendering import render
 from lipsdk.takes import Take
 from lipsdk.utterances import Utterance
 
@@ -30,11 +30,11 @@ class Recogniser:
         self,
         take: Take,
         paddings: Paddings,
-        book: PhraseBook | None = None,
+        matcher: Matcher | None = None,
         decoder: Decoder | None = None,
     ) -> Utterance:
-        if book is not None:
-            return book.read(self.phrase_features(take, paddings), take)
+        if matcher is not None:
+            return matcher.read(self.phrase_features(take, paddings), take)
         return (decoder or self.decoder).read(self.log_probs(take, paddings), take)
 
     def log_probs(self, take: Take, paddings: Paddings) -> Floats:

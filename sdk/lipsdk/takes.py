@@ -16,6 +16,7 @@ PATCH_HEIGHT_PX = 88
 PATCH_MOUTH = 47.5 + 41.5j
 PATCH_EYE_SPAN_PX = 64
 LIP_POINTS = 40
+MIN_TAKE_FRAMES = 3
 
 # Two recordings with the same number of frames reach 0.9 as faces, and 0.97 as mouth crops.
 _SAME_FACE_RECORDING = 0.95

@@ -6,14 +6,13 @@ from pathlib import Path
 
 import msgspec
 
-from lipsdk.arrays import Paddings
+from lipsdk.arrays import Paddings, StrPath
 from lipsdk.atomic import replacing
+from lipsdk.engines.training_checkpoint import encode_checkpoint
 from lipsdk.folders import asset
-from lipsdk.lists import StrPath
 from lipsdk.model_file import OPTIMIZER, Model
-from lipsdk.profile import Profile
+from lipsdk.profiles.profile import Profile
 from lipsdk.reader import load
-from lipsdk.training_checkpoint import encode_checkpoint
 
 _log = logging.getLogger(__name__)
 

@@ -10,10 +10,10 @@ import torch
 
 import lipsdk
 from lipsdk.cli import options
-from lipsdk_export.checkpoints import Checkpoint
 from lipsdk_export.protocol.experiment import METHODS, Experiment, Protocol
 from lipsdk_export.protocol.pools import Amount, Unit
 from lipsdk_export.protocol.reports import Report
+from lipsdk_export.training.checkpoints import Checkpoint
 
 T = TypeVar("T")
 
@@ -27,7 +27,7 @@ def configure(parser: ArgumentParser) -> None:
     add("clips", metavar="CLIPS.csv")
     add("--out", type=Path, required=True, metavar="FOLDER", help="for the table, JSON and plot")
     add("--methods", type=_several(_method), default=defaults.methods, help=", ".join(METHODS))
-    add("--invariant", type=Path, metavar="CHECKPOINT", help="its speaker-invariant twin")
+    add("--invariant", type=Path, metavar="CHECKPOINT", help="the same, trained speaker-invariant")
     add("--minutes", type=_several(options.amount), metavar="A,B", help="default: 1,3,5")
     add("--percent", type=_several(_percent), metavar="A,B", help="of each speaker's pool")
     add("--takes", type=_several(options.count), metavar="A,B", help="of each text")

@@ -10,11 +10,11 @@ from torch import nn
 from lipsdk.cli.options import count
 from lipsdk.errors import ModelError
 from lipsdk.manifest import CropRecipe, Manifest, Vocabulary
-from lipsdk_export.checkpoints import Checkpoint
 from lipsdk_export.exporter import export_model
-from lipsdk_export.factories import load_factory, names_a_factory
+from lipsdk_export.loading.factories import load_factory, names_a_factory
+from lipsdk_export.loading.token_lists import read_token_list
 from lipsdk_export.presets import PRESETS, load_preset
-from lipsdk_export.token_lists import read_token_list
+from lipsdk_export.training.checkpoints import Checkpoint
 
 _log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from dataclasses import astuple
 from pathlib import Path
 
 import lipsdk
-from lipsdk_export.clip_lists import write_clip_list
+from lipsdk_export.datasets.clip_lists import write_clip_list
 from lipsdk_export.speakers.clustering import Thresholds
 from lipsdk_export.speakers.faces import FaceEmbedder
 from lipsdk_export.speakers.labelling import label_speakers, merge_checked

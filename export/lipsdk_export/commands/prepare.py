@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from lipsdk.cli import options
-from lipsdk_export.clip_lists import write_clip_list
 from lipsdk_export.datasets import CORPORA
+from lipsdk_export.datasets.clip_lists import write_clip_list
 from lipsdk_export.datasets.corpus import Source, prepare
+from lipsdk_export.datasets.splits import TRAIN
 from lipsdk_export.datasets.zenodo import GRID_RECORD, download_grid
-from lipsdk_export.splits import TRAIN
 
 _log = logging.getLogger(__name__)
 

@@ -8,10 +8,10 @@ import torch
 import lipsdk
 from lipsdk.cli import options
 from lipsdk_export.models import ARCHITECTURES
-from lipsdk_export.objectives import INVARIANCE
-from lipsdk_export.optimiser import OPTIMISERS
-from lipsdk_export.training import TrainingOptions, train
-from lipsdk_export.vocabularies import read_lexicon
+from lipsdk_export.training.objectives import INVARIANCE
+from lipsdk_export.training.optimiser import OPTIMISERS
+from lipsdk_export.training.trainer import TrainingOptions, train
+from lipsdk_export.training.vocabularies import read_lexicon
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from lipsdk.errors import VideoError
 from lipsdk.lists import Clip
 from lipsdk_export.datasets.corpus import Corpus, Entry, Source
 from lipsdk_export.datasets.encoding import write_video
-from lipsdk_export.splits import TEST, TRAIN, VALIDATION
+from lipsdk_export.datasets.splits import TEST, TRAIN, VALIDATION
 
 _FPS = 25
 _TEST_TAKE = "3"

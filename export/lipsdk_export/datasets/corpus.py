@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from lipsdk.errors import LimitError, LipsdkError, ListError, VideoError
 from lipsdk.lists import Clip
-from lipsdk.video import decode
+from lipsdk.video.files import decode
 
 _log = logging.getLogger(__name__)
 

@@ -11,10 +11,10 @@ from tqdm import tqdm
 
 from lipsdk.errors import LimitError, ListError, VideoError
 from lipsdk.lists import Clip, read_phrase_file
-from lipsdk.video import decode
+from lipsdk.video.files import decode
 from lipsdk_export.datasets.corpus import Corpus, Entry, Source
 from lipsdk_export.datasets.encoding import write_video
-from lipsdk_export.splits import TEST, TRAIN, VALIDATION
+from lipsdk_export.datasets.splits import TEST, TRAIN, VALIDATION
 
 _FPS = 30000 / 1001
 _TICKS_PER_S = 10_000_000

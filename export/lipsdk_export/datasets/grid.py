@@ -8,7 +8,7 @@ from pathlib import Path
 from lipsdk.lists import Clip
 from lipsdk.text import words_of
 from lipsdk_export.datasets.corpus import Corpus, Entry, Source
-from lipsdk_export.splits import ADAPT, TEST, TRAIN, halves
+from lipsdk_export.datasets.splits import ADAPT, TEST, TRAIN, halves
 
 _TEST_TALKERS = ("s1", "s2", "s20", "s22")
 _TICKS_PER_S = 25_000

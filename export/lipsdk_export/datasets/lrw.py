@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lipsdk.lists import Clip, read_phrase_file
 from lipsdk_export.datasets.corpus import Corpus, CorpusError, Entry, Source
-from lipsdk_export.splits import ADAPT, TEST, TRAIN
+from lipsdk_export.datasets.splits import ADAPT, TEST, TRAIN
 
 _VIDEO = r"(([a-z]+)/(train|val|test)/\2_\d+)\.mp4"
 _LAYOUT = "ABOUT/train/ABOUT_00001.mp4"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from lipsdk.lists import Clip
 from lipsdk_export.datasets.corpus import Corpus, Entry, Source
-from lipsdk_export.splits import TEST, TRAIN, VALIDATION
+from lipsdk_export.datasets.splits import TEST, TRAIN, VALIDATION
 
 _PHRASES = (
     *("excuse me", "goodbye", "hello", "how are you", "nice to meet you"),

@@ -10,12 +10,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from lipsdk.arrays import Floats, Paddings
-from lipsdk.batches import Batch
 from lipsdk.engines import GradientGraph
+from lipsdk.engines.microbatches import Batch
+from lipsdk.engines.network import Network, Outputs
 from lipsdk.model_file import INFERENCE, Model, Objective
-from lipsdk.network import Network, Outputs
 from lipsdk_export.exporter.errors import ExportError
-from lipsdk_export.exporter.twin import PaddedModule, split_outputs
+from lipsdk_export.exporter.padded_module import PaddedModule, split_outputs
 
 OUTPUT_TOLERANCE = 1e-4
 GRADIENT_TOLERANCE = 1e-3
@@ -35,7 +35,7 @@ class _Draw(NamedTuple):
     allowed: float
 
 
-def check_outputs(model: Model, twin: PaddedModule) -> float:
+def check_outputs(model: Model, padded: PaddedModule) -> float:
     """The worst error of an output, as a share of the largest output where that is over 1."""
     network = Network(model, torch.get_num_threads())
     random = np.random.default_rng(0)
@@ -43,17 +43,17 @@ def check_outputs(model: Model, twin: PaddedModule) -> float:
     for size in CHECKED_SIZES:
         frames = _random_frames(model, size, random)
         for module, paddings, which in (
-            (twin.frozen, model.zero_paddings(), "zero"),
-            (twin, random_paddings(model, random), "random"),
+            (padded.frozen, model.zero_paddings(), "zero"),
+            (padded, random_paddings(model, random), "random"),
         ):
-            twin.set_paddings(paddings)
+            padded.set_paddings(paddings)
             what = f"with {which} paddings at {size[1]} frames, the outputs"
             for pair in _output_pairs(network, module, frames, paddings):
                 worst = max(worst, _within(_output_error(*pair), OUTPUT_TOLERANCE, what))
     return worst
 
 
-def check_gradients(model: Model, twin: PaddedModule) -> float:
+def check_gradients(model: Model, padded: PaddedModule) -> float:
     """The worst error of a loss or of one padding's gradient, relative to torch's."""
     random = np.random.default_rng(0)
     worst = 0.0
@@ -62,8 +62,8 @@ def check_gradients(model: Model, twin: PaddedModule) -> float:
         for size in CHECKED_SIZES:
             draws = []
             for _ in range(DRAWS):
-                batch = random_batch(model, twin, objective, size, random)
-                draws.append(_gradient_error(graph, twin, batch, random_paddings(model, random)))
+                batch = random_batch(model, padded, objective, size, random)
+                draws.append(_gradient_error(graph, padded, batch, random_paddings(model, random)))
                 if draws[-1].error <= GRADIENT_TOLERANCE:
                     break
             error, allowed = min(draws, key=lambda draw: (draw.error > draw.allowed, draw.error))
@@ -72,7 +72,7 @@ def check_gradients(model: Model, twin: PaddedModule) -> float:
     return worst
 
 
-def check_rounding(model: Model, twin: PaddedModule) -> float:
+def check_rounding(model: Model, padded: PaddedModule) -> float:
     """The worst error of an int8 model's outputs, relative to their spread."""
     network = Network(model, torch.get_num_threads())
     random = np.random.default_rng(0)
@@ -80,8 +80,8 @@ def check_rounding(model: Model, twin: PaddedModule) -> float:
         _random_frames(model, CHECKED_SIZES[-1], random),
         random_paddings(model, random),
     )
-    twin.set_paddings(paddings)
-    pairs = _output_pairs(network, twin, frames, paddings)
+    padded.set_paddings(paddings)
+    pairs = _output_pairs(network, padded, frames, paddings)
     error = _spread_error(pairs)
     if not error <= INT8_TOLERANCE:
         raise ExportError(f"8 bits move the outputs by {error:.0%}; export it without int8")
@@ -126,11 +126,13 @@ def torch_loss(outputs: Any, batch: Batch) -> Tensor:
     return total / clips
 
 
-def torch_gradients(twin: PaddedModule, batch: Batch, paddings: Paddings) -> tuple[float, Paddings]:
-    twin.set_paddings(paddings)
+def torch_gradients(
+    padded: PaddedModule, batch: Batch, paddings: Paddings
+) -> tuple[float, Paddings]:
+    padded.set_paddings(paddings)
     with torch.enable_grad():
-        loss = torch_loss(twin(torch.tensor(batch["frames"]).unsqueeze(1)), batch)
-    parameters = [twin.paddings[name] for name in paddings]
+        loss = torch_loss(padded(torch.tensor(batch["frames"]).unsqueeze(1)), batch)
+    parameters = [padded.paddings[name] for name in paddings]
     gradients = torch.autograd.grad(loss, parameters, materialize_grads=True)
     return loss.item(), {name: g.numpy() for name, g in zip(paddings, gradients, strict=True)}
 
@@ -144,14 +146,14 @@ def random_paddings(model: Model, random: np.random.Generator) -> Paddings:
 
 def random_batch(
     model: Model,
-    twin: PaddedModule,
+    padded: PaddedModule,
     objective: Objective,
     size: tuple[int, int],
     random: np.random.Generator,
 ) -> dict[str, NDArray[Any]]:
     frames = _random_frames(model, size, random)
     with torch.no_grad():
-        logits, features = split_outputs(twin.frozen(torch.tensor(frames).unsqueeze(1)))
+        logits, features = split_outputs(padded.frozen(torch.tensor(frames).unsqueeze(1)))
     if objective == "features" and features is not None:
         gradients = random.standard_normal(tuple(features.shape), np.float32)
         return {"frames": frames, "feature_gradients": gradients}
@@ -178,10 +180,10 @@ def _paired(ours: Outputs, theirs: Outputs) -> list[tuple[Floats, Floats]]:
 
 
 def _gradient_error(
-    graph: GradientGraph, twin: PaddedModule, batch: Batch, paddings: Paddings
+    graph: GradientGraph, padded: PaddedModule, batch: Batch, paddings: Paddings
 ) -> _Draw:
     loss, gradients = graph.run(batch, paddings)
-    true_loss, true_gradients = torch_gradients(twin, batch, paddings)
+    true_loss, true_gradients = torch_gradients(padded, batch, paddings)
     loss_error = abs(loss - true_loss) / max(abs(true_loss), 1)
     error = float(np.max([loss_error, _distance(gradients, true_gradients)]))
     if error <= GRADIENT_TOLERANCE:
@@ -189,7 +191,7 @@ def _gradient_error(
     # In a deep network some units cross a kink in every draw, and torch differs from itself.
     signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), batch["frames"].shape)
     nudged = {**batch, "frames": batch["frames"] + ROUNDING * signs}
-    noise = _distance(torch_gradients(twin, nudged, paddings)[1], true_gradients)
+    noise = _distance(torch_gradients(padded, nudged, paddings)[1], true_gradients)
     return _Draw(error, float(np.clip(2 * noise, GRADIENT_TOLERANCE, NOISY_GRADIENT_TOLERANCE)))
 
 

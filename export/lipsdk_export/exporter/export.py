@@ -13,7 +13,7 @@ from torch import nn
 from lipsdk import model_file
 from lipsdk.manifest import Manifest
 from lipsdk.model_file import Model, Objective, gradient_name
-from lipsdk.onnx_wire import describe_shape
+from lipsdk.model_file.onnx_wire import describe_shape
 from lipsdk_export.exporter import losses, ort_training
 from lipsdk_export.exporter.borders import Border
 from lipsdk_export.exporter.checks import (
@@ -25,13 +25,13 @@ from lipsdk_export.exporter.checks import (
 from lipsdk_export.exporter.errors import READING_ONLY_OFFER, ExportError, failing_as
 from lipsdk_export.exporter.gradients import differentiate
 from lipsdk_export.exporter.graph import Graph, Port
-from lipsdk_export.exporter.integers import Rounded, multiply_in_integers, round_weights
+from lipsdk_export.exporter.padded_module import PaddedModule
 from lipsdk_export.exporter.per_frame import run_per_frame
 from lipsdk_export.exporter.planes import stack_as_planes
 from lipsdk_export.exporter.prelu import spell_out_prelu
 from lipsdk_export.exporter.probing import measure_shapes, settle_branches
+from lipsdk_export.exporter.quantisation import Rounded, multiply_in_integers, round_weights
 from lipsdk_export.exporter.tracing import trace
-from lipsdk_export.exporter.twin import PaddedModule
 from lipsdk_export.exporter.wiring import fill_narrow_borders, wire_paddings
 
 
@@ -72,33 +72,33 @@ def export_model(
     """
     earlier = None if replaces is None else Model.load(replaces)
     with torch.inference_mode(False):
-        twin = PaddedModule(module, manifest.crop, paddings)
-        if not twin.borders and not reading_only:
+        padded = PaddedModule(module, manifest.crop, paddings)
+        if not padded.borders and not reading_only:
             raise ExportError(
                 "the module has no zero-padded 2D or 3D convolution, so there is nothing to"
                 f" learn; {READING_ONLY_OFFER}"
             )
-        shapes = {name: border.shape for name, border in twin.borders.items()}
+        shapes = {name: border.shape for name, border in padded.borders.items()}
         manifest = msgspec.structs.replace(
             manifest, paddings=shapes, inherited_hash=earlier.content_hash if earlier else None
         )
-        graph = trace(twin, manifest.crop)
+        graph = trace(padded, manifest.crop)
         settle_branches(graph, manifest.crop)
         measure_shapes(graph, manifest.crop)
         stack_as_planes(graph)
 
         def build(rounded: Mapping[str, Rounded]) -> Model:
-            members = _build_members(graph, twin.borders, manifest, rounded, reading_only)
+            members = _build_members(graph, padded.borders, manifest, rounded, reading_only)
             return Model.assemble(Path(path), manifest, members)
 
         with failing_as("the exported graphs fail their check"):
             model = build({})
-            output_error = check_outputs(model, twin)
-            gradient_error = check_gradients(model, twin)
+            output_error = check_outputs(model, padded)
+            gradient_error = check_gradients(model, padded)
             int8_error = None
             if int8:
                 model = build(round_weights(graph))
-                int8_error = check_rounding(model, twin)
+                int8_error = check_rounding(model, padded)
             if earlier:
                 check_succession(model, earlier)
     model.save()

@@ -10,7 +10,7 @@ import onnx
 from numpy.typing import ArrayLike, NDArray
 from onnx import helper, numpy_helper
 
-from lipsdk.onnx_wire import Shape
+from lipsdk.model_file.onnx_wire import Shape
 from lipsdk_export.exporter.borders import Border
 
 # Old enough for onnxruntime-training and for mobile and web runtimes.

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from lipsdk.engines.runtime import open_session
 from lipsdk.manifest import CropRecipe
-from lipsdk.runtime import open_session
 from lipsdk_export.exporter.errors import failing_as
 from lipsdk_export.exporter.graph import INT64, Graph, Node, Port
-from lipsdk_export.exporter.twin import PROBES, example_frames
+from lipsdk_export.exporter.padded_module import PROBES, example_frames
 
 SEQUENCE_MAKERS = ("SplitToSequence", "SequenceConstruct", "SequenceEmpty", "SequenceInsert")
 

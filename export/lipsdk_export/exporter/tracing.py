@@ -18,7 +18,7 @@ from torch.onnx import symbolic_helper, utils
 from lipsdk.manifest import CropRecipe
 from lipsdk_export.exporter.errors import ExportError, failing_as
 from lipsdk_export.exporter.graph import OPSET, TO_THE_END, Graph, Node, Port
-from lipsdk_export.exporter.twin import (
+from lipsdk_export.exporter.padded_module import (
     PROBES,
     ConvCall,
     ConvInterceptor,
@@ -42,10 +42,10 @@ class _Mark(torch.autograd.Function):
 
 
 class _Traced(nn.Module):
-    def __init__(self, twin: PaddedModule) -> None:
+    def __init__(self, padded: PaddedModule) -> None:
         super().__init__()
-        self.module = twin.frozen
-        self._names_by_call = twin.names_by_call
+        self.module = padded.frozen
+        self._names_by_call = padded.names_by_call
 
     def forward(self, frames: Tensor) -> tuple[Tensor, ...]:
         # The exporter has just turned this on, and would print its whole graph on a failure.
@@ -85,25 +85,25 @@ def _tracing() -> Iterator[None]:
         utils.unregister_custom_op_symbolic("aten::unflatten", OPSET)
 
 
-def trace(twin: PaddedModule, crop: CropRecipe) -> Graph:
+def trace(padded: PaddedModule, crop: CropRecipe) -> Graph:
     """A graph from `frames` to `log_probs`, and to `features` if the module gives them."""
     file = io.BytesIO()
     with _tracing():
         # The tracing exporter keeps recurrent layers whole and writes opset 17 itself.
         torch.onnx.export(
-            _Traced(twin).eval(),
+            _Traced(padded).eval(),
             (example_frames(crop, *PROBES[0])[:, 0],),
             file,  # type: ignore[arg-type]
             dynamo=False,
             opset_version=OPSET,
             input_names=["frames"],
             dynamic_axes={"frames": {0: "clips", 1: "frames"}},
-            custom_opsets={"lipsdk": 1} if twin.borders else None,
+            custom_opsets={"lipsdk": 1} if padded.borders else None,
         )
     graph = _read_graph(onnx.load_from_string(file.getvalue()).graph)
     graph.inputs = [
         Port("frames", ["clips", "frames", crop.height_px, crop.width_px]),
-        *(Port(name, border.shape) for name, border in twin.borders.items()),
+        *(Port(name, border.shape) for name, border in padded.borders.items()),
     ]
     return graph
 

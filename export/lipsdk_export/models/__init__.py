@@ -8,7 +8,7 @@ from torch import nn
 
 from lipsdk.manifest import CropRecipe, Vocabulary
 from lipsdk_export.models import sentence_gru, starter, two_stream, word_resnet
-from lipsdk_export.recipes import Recipe
+from lipsdk_export.models.recipes import Recipe
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from lipsdk.manifest import CropRecipe, Vocabulary
-from lipsdk_export import rbm
-from lipsdk_export.recipes import Recipe, Stage
+from lipsdk_export.models import rbm
+from lipsdk_export.models.recipes import Recipe, Stage
 
 CROP = CropRecipe(width_px=40, height_px=30, fps=25.0, span=0.95, drop=0.04)
 

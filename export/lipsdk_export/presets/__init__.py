@@ -8,10 +8,10 @@ from torch import Tensor, nn
 
 from lipsdk.manifest import Manifest, Vocabulary
 from lipsdk_export.exporter import ExportError
+from lipsdk_export.loading.token_lists import read_token_list
+from lipsdk_export.loading.weights import closest_match, read_weights
 from lipsdk_export.presets import auto_avsr, lipnet, padding_paper
 from lipsdk_export.presets.preset import Preset
-from lipsdk_export.token_lists import read_token_list
-from lipsdk_export.weights import closest_match, read_weights
 
 __all__ = ["PRESETS", "Preset", "load_preset"]
 

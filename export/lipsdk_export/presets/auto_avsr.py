@@ -9,10 +9,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from lipsdk.manifest import BLANK, CropRecipe, Vocabulary
+from lipsdk_export.loading.weights import Layout
 from lipsdk_export.models.word_resnet import projection, stem
 from lipsdk_export.presets.conformer import ConformerBlock, encode_gaps, layer_norm
 from lipsdk_export.presets.preset import Preset
-from lipsdk_export.weights import Layout
 
 CROP = CropRecipe(width_px=88, height_px=88, fps=25.0, span=1.12, drop=0.0)
 

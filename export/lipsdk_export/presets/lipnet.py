@@ -5,8 +5,8 @@ from string import ascii_lowercase
 from torch import Tensor, nn
 
 from lipsdk.manifest import BLANK, CropRecipe, Vocabulary
+from lipsdk_export.loading.weights import Layout
 from lipsdk_export.presets.preset import Preset
-from lipsdk_export.weights import Layout
 
 CROP = CropRecipe(width_px=128, height_px=64, fps=25.0, span=1.29, drop=-0.02)
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from lipsdk.manifest import CropRecipe, Vocabulary
+from lipsdk_export.loading.weights import Layout
 from lipsdk_export.models.word_resnet import WordResNet
 from lipsdk_export.presets.preset import Preset
-from lipsdk_export.weights import Layout
 
 # The paper's fixed box, as it lies on the mean face of LRW.
 CROP = CropRecipe(width_px=112, height_px=112, fps=25.0, span=1.83, drop=0.07)

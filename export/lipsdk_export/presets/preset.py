@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from torch import nn
 
 from lipsdk.manifest import CropRecipe, Vocabulary
-from lipsdk_export.weights import Layout
+from lipsdk_export.loading.weights import Layout
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
 from lipsdk.manifest import CropRecipe
-from lipsdk_export.examples import Batch
 from lipsdk_export.exporter import PaddedModule
-from lipsdk_export.objectives import Reading, after_front_end, front_end_width
+from lipsdk_export.training.dataset import Batch
+from lipsdk_export.training.objectives import Reading, after_front_end, front_end_width
 
 
 class Adapter(nn.Module):

@@ -11,24 +11,24 @@ from typing import NamedTuple
 import torch
 from torch import nn
 
+from lipsdk.decoding.grammar import Grammar
 from lipsdk.errors import ListError, ModelError
-from lipsdk.grammar import Grammar
 from lipsdk.lists import Clip
 from lipsdk.text import phrase_key, word_errors
 from lipsdk.utterances import Utterance
-from lipsdk_export.checkpoints import Checkpoint
-from lipsdk_export.crop_cache import CropCache
-from lipsdk_export.descent import descend, open_accelerator
-from lipsdk_export.examples import Batches
+from lipsdk_export.datasets.splits import split
 from lipsdk_export.models import ARCHITECTURES
-from lipsdk_export.objectives import Reading
-from lipsdk_export.optimiser import Optimiser
 from lipsdk_export.protocol import adapters
 from lipsdk_export.protocol.adapters import Adapter, CodedNetwork, CodeLearning
 from lipsdk_export.protocol.pools import Amount, Speaker, unseen_speakers
 from lipsdk_export.protocol.results import Row, Trial
-from lipsdk_export.splits import split
-from lipsdk_export.validation import read_takes
+from lipsdk_export.training.checkpoints import Checkpoint
+from lipsdk_export.training.crop_cache import CropCache
+from lipsdk_export.training.dataset import Batches
+from lipsdk_export.training.loop import open_accelerator, train_steps
+from lipsdk_export.training.objectives import Reading
+from lipsdk_export.training.optimiser import Optimiser
+from lipsdk_export.training.validation import read_takes
 
 METHODS = (
     "none",
@@ -94,7 +94,7 @@ class Experiment:
         self._plain = checkpoint.module().to(self._accelerator.device)
         self._invariant = self._plain
         if any("invariant" in name for name in protocol.methods):
-            self._invariant = self._twin(invariant).to(self._accelerator.device)
+            self._invariant = self._invariant_module(invariant).to(self._accelerator.device)
         self._speakers = unseen_speakers(clips, protocol.speakers, self._cache)
         if protocol.test_on_all:
             self._speakers = [Speaker(s.name, [], s.pool + s.tested) for s in self._speakers]
@@ -116,7 +116,7 @@ class Experiment:
                 for amount in self._protocol.amounts:
                     yield Row(method.name, str(amount), size, list(self._folds(method, amount)))
 
-    def _twin(self, invariant: Checkpoint | None) -> nn.Module:
+    def _invariant_module(self, invariant: Checkpoint | None) -> nn.Module:
         if invariant is None or not invariant.run.invariance:
             raise ModelError("give --invariant a checkpoint of `lipsdk train --speaker-invariant`")
         ours, theirs = self._manifest, invariant.run.manifest
@@ -203,7 +203,7 @@ class Experiment:
 
     def _fit(self, objective: nn.Module, batches: Batches, steps: int, rate: float) -> None:
         optimiser = Optimiser("adamw", objective.to(self._accelerator.device).parameters())
-        losses = descend(
+        losses = train_steps(
             self._accelerator, objective, optimiser, batches, range(steps), lambda _: rate
         )
         deque(losses, maxlen=0)

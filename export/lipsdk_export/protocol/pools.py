@@ -6,11 +6,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from lipsdk.clips import first_minutes, in_rounds
+from lipsdk.endpointing.clips import first_minutes, in_rounds
 from lipsdk.errors import ListError
 from lipsdk.lists import Clip
-from lipsdk_export.crop_cache import CropCache
-from lipsdk_export.splits import ADAPT, TEST, halves
+from lipsdk_export.datasets.splits import ADAPT, TEST, halves
+from lipsdk_export.training.crop_cache import CropCache
 
 Unit = Literal["minutes", "percent", "takes"]
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from lipsdk.arrays import Floats, Pixels
+from lipsdk.engines.runtime import blaming, open_session
 from lipsdk.errors import LimitError, ModelError, NoFaceError
+from lipsdk.landmarks.tracking import Face, FaceTracker
+from lipsdk.landmarks.warping import Window
 from lipsdk.limits import MAX_UTTERANCE_S
-from lipsdk.runtime import blaming, open_session
-from lipsdk.tracking import Face, FaceTracker
-from lipsdk.video import decode
-from lipsdk.warping import Window
+from lipsdk.video.files import decode
 from lipsdk_export.speakers.clustering import unit
 
 _FRAMES = 5

@@ -14,7 +14,7 @@ from tqdm import tqdm
 from lipsdk.arrays import Floats
 from lipsdk.errors import LimitError, ListError, NoFaceError, VideoError
 from lipsdk.lists import Clip, read_phrase_file
-from lipsdk_export.clip_lists import relative_path, write_table
+from lipsdk_export.datasets.clip_lists import relative_path, write_table
 from lipsdk_export.speakers.clustering import Thresholds, borderline_pairs, find_speakers
 from lipsdk_export.speakers.faces import FaceEmbedder
 

@@ -6,8 +6,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import lipsdk
-from lipsdk import talker
 from lipsdk.cli.reports import learning_bar
+from lipsdk.video import talker
 
 _PHRASES = lipsdk.EVERYDAY_PHRASES[:4]
 _TAKES = 2

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from lipsdk.onnx_wire import Shape
+from lipsdk.model_file.onnx_wire import Shape
 from lipsdk_export.exporter.graph import Graph, Node
 
 

@@ -1,0 +1,94 @@
+"""What a camera frame costs a stream and the demo app's server, in processor time."""
+
+import base64
+import json
+import os
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, islice
+
+import cv2
+import numpy as np
+import psutil
+from websockets.sync.client import ClientConnection, connect
+
+from benchmarks.corpora import by_speaker, clips_of, cropped
+from benchmarks.live.streams import GRID_FPS, at_720p, frames_of, resting, streamed
+from benchmarks.speed.subjects import Subject
+from benchmarks.speed.timing import LIPSDK, Work, once_s, print_ratio
+from benchmarks.speed.torch_reader import TorchReader
+from lipsdk.arrays import Pixels
+
+FRAMES = 600
+# As the demo's page sends them.
+SENT_PX = 960, 540
+JPEG_QUALITY = 88
+
+
+def run(subject: Subject) -> None:
+    clips = by_speaker(clips_of("grid"))["s2"]
+    baseline = TorchReader(subject.module, subject.manifest)
+    scenes = {
+        "talking": chain.from_iterable(map(frames_of, clips)),
+        "at rest, swaying": list(resting(clips, 1))[1],
+    }
+    profile = subject.reader.enroll(cropped(clips[-5:]).values(), own_phrases=True)
+    profile.save(subject.folder / "profiles" / "me.lipprofile")
+    for name, scene in scenes.items():
+        frames = [at_720p(frame) for frame in islice(scene, FRAMES)]
+        timed = [(frame, index / GRID_FPS) for index, frame in enumerate(frames)]
+        print_ratio(
+            f"A stream's frame at 720p, {name}",
+            cpu_s(lambda f=frames: baseline.read_frames(f)) / FRAMES,
+            cpu_s(lambda t=timed: streamed(subject.reader, t)) / FRAMES,
+        )
+        jpegs = [jpeg(frame) for frame in frames]
+        theirs_s = cpu_s(lambda j=jpegs: baseline.read_frames(map(unpacked, j)))
+        ours_s = served_cpu_s(subject, jpegs)
+        print_ratio(f"The demo's frame, {name}", theirs_s / FRAMES, ours_s / FRAMES)
+
+
+def cpu_s(work: Work) -> float:
+    return min(once_s(work, time.process_time) for _ in range(2))
+
+
+def jpeg(frame: Pixels) -> bytes:
+    sent = cv2.cvtColor(cv2.resize(frame, SENT_PX), cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", sent, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
+
+
+def unpacked(content: bytes) -> Pixels:
+    sent = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR)
+    return cv2.cvtColor(sent, cv2.COLOR_BGR2RGB)
+
+
+def served_cpu_s(subject: Subject, jpegs: Sequence[bytes]) -> float:
+    with demo(subject) as (server, page):
+        ask(page, "Listen", name="me")
+        before_s = sum(server.cpu_times()[:2])
+        for index, content in enumerate(jpegs):
+            ask(page, "Frame", time_s=index / GRID_FPS, jpeg=base64.b64encode(content).decode())
+        return sum(server.cpu_times()[:2]) - before_s
+
+
+@contextmanager
+def demo(subject: Subject) -> Iterator[tuple[psutil.Process, ClientConnection]]:
+    command = [*LIPSDK, "demo", "--port", "0", "--no-browser", "--model", subject.export()]
+    environment = os.environ | {"LIPSDK_HOME": str(subject.folder)}
+    quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with psutil.Popen(command, env=environment, text=True, **quiet) as server:
+        try:
+            origin = server.stdout.readline().strip().rstrip("/")
+            address = f"ws{origin.removeprefix('http')}/socket"
+            with connect(address, origin=origin, proxy=None) as page:
+                yield server, page
+        finally:
+            server.terminate()
+
+
+def ask(page: ClientConnection, kind: str, **fields: object) -> None:
+    page.send(json.dumps({"type": kind, **fields}))
+    if error := json.loads(page.recv()).get("error"):
+        raise RuntimeError(error)

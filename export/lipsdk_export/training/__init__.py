@@ -1,0 +1,1 @@
+"""Pretraining a model on a clip list."""

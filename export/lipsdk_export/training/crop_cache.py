@@ -1,0 +1,74 @@
+"""Each clip's patches on disk: cropped once, in parallel, and mapped into memory when used."""
+
+import hashlib
+import logging
+import multiprocessing
+import os
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from lipsdk.atomic import replacing
+from lipsdk.endpointing.recordings import crop_take
+from lipsdk.errors import LimitError, NoFaceError, VideoError
+from lipsdk.folders import cache_folder
+from lipsdk.lists import Clip
+from lipsdk.takes import Take
+from lipsdk.video.files import pictures
+
+# Raise this when the cropper's output changes.
+_CROPPER_VERSION = 2
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class CropCache:
+    mouth_crops: bool = False
+
+    def fill(self, clips: Sequence[Clip]) -> list[Clip]:
+        """Crop what is missing and return the usable clips. The others are named and skipped."""
+        missing = [clip for clip in clips if not self._entry(clip).exists()]
+        if missing:
+            # MediaPipe's threads do not survive a fork.
+            context = multiprocessing.get_context("spawn")
+            with ProcessPoolExecutor(min(len(missing), os.cpu_count() or 1), context) as pool:
+                results = pool.map(self._store, missing, chunksize=4)
+                faults = list(filter(None, tqdm(results, "Cropping", len(missing), disable=None)))
+            for fault in faults:
+                _log.warning("Skipped %s", fault)
+            if faults:
+                _log.warning("Skipped %d of %d clips.", len(faults), len(clips))
+        return [clip for clip in clips if self._entry(clip).exists()]
+
+    def take(self, clip: Clip) -> Take:
+        frames = np.load(self._entry(clip), mmap_mode="r").view(np.ndarray)
+        lips = None if self.mouth_crops else frames["lips"]
+        return Take(frames["time_s"].copy(), frames["pixels"], lips, clip.text, str(clip.path))
+
+    def _store(self, clip: Clip) -> str | None:
+        try:
+            take = crop_take(
+                pictures(Path(clip.path)), str(clip.path), mouth_crops=self.mouth_crops
+            )
+        except (VideoError, NoFaceError, LimitError) as error:
+            return str(error)
+        columns = {"time_s": take.times_s, "pixels": take.pixels, "lips": take.lips}
+        arrays = {name: np.asarray(array) for name, array in columns.items() if array is not None}
+        layout = [(name, array.dtype, array.shape[1:]) for name, array in arrays.items()]
+        frames = np.empty(len(take.times_s), np.dtype(layout, align=True))
+        for name, array in arrays.items():
+            frames[name] = array
+        with replacing(self._entry(clip)) as file:
+            np.save(file, frames)
+        return None
+
+    def _entry(self, clip: Clip) -> Path:
+        path = Path(clip.path).resolve()
+        stamp = (path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None
+        key = hashlib.sha256(repr((str(path), stamp, self.mouth_crops)).encode()).hexdigest()
+        return cache_folder() / f"crops-{_CROPPER_VERSION}" / key[:2] / f"{key[2:32]}.npy"

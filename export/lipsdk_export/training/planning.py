@@ -1,0 +1,91 @@
+"""From a user's options and clips to everything that decides a run."""
+
+import hashlib
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+import msgspec
+
+from lipsdk.crops.rendering import frame_count
+from lipsdk.errors import ListError
+from lipsdk.lists import Clip
+from lipsdk.manifest import CropRecipe, Manifest
+from lipsdk_export.models import ARCHITECTURES, Architecture
+from lipsdk_export.training.checkpoints import Run
+from lipsdk_export.training.crop_cache import CropCache
+from lipsdk_export.training.vocabularies import Lexicon, infer_vocabulary
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    """`None` leaves a choice to the architecture's recipe."""
+
+    architecture: str = "starter"
+    steps: int | None = None
+    batch_size: int | None = None
+    rate: float | None = None
+    seed: int = 0
+    held_out: Collection[str] | None = None
+    lexicon: Lexicon | None = None
+    mouth_crops: bool = False
+    precision: str = "no"
+    optimiser: str | None = None
+    variation: float | None = None
+    """How strongly the clips are augmented, from 0 to 1."""
+    invariance: float = 0.0
+    """The weight of a speaker classifier's reversed gradient."""
+    curves: Path | None = None
+    """A folder for TensorBoard."""
+    save_period_s: float = 60.0
+
+
+def plan(clips: Sequence[Clip], cache: CropCache, options: TrainingOptions) -> Run:
+    if not clips:
+        raise ListError("none of the training clips can be read")
+    architecture = ARCHITECTURES[options.architecture]
+    recipe = architecture.recipe
+    speakers = len({clip.speaker for clip in clips})
+    if options.invariance and speakers < 2:
+        raise ListError(
+            "speaker-invariant training needs a 'speaker' column with two or more names"
+        )
+    texts = [clip.text for clip in clips]
+    vocabulary = infer_vocabulary(texts, options.lexicon, word_tokens=recipe.word_tokens)
+    crop = _crop(architecture, clips[0])
+    if recipe.evens_pace and vocabulary.task == "words":
+        # Batched by length, a batch would hold few of the classes and mislead BatchNorm.
+        usual_s = median(cache.take(clip).duration_s for clip in clips[:: 1 + len(clips) // 1000])
+        crop = msgspec.structs.replace(crop, frames=4 * math.ceil(frame_count(usual_s, crop) / 4))
+    manifest = Manifest(
+        options.architecture,
+        crop,
+        vocabulary,
+        training_data=f"{len(clips)} clips of {speakers} speakers",
+    )
+    rows = [(Path(clip.path).name, clip.speaker, clip.text) for clip in clips]
+    return Run(
+        architecture=options.architecture,
+        manifest=manifest,
+        clips_digest=hashlib.sha256(repr((rows, options.mouth_crops)).encode()).hexdigest(),
+        steps=options.steps or math.ceil(recipe.steps_per_clip * len(clips)),
+        batch_size=options.batch_size or recipe.batch_size,
+        rate=options.rate or recipe.rate,
+        seed=options.seed,
+        optimiser=options.optimiser or recipe.optimiser,
+        variation=recipe.variation if options.variation is None else options.variation,
+        invariance=options.invariance,
+    )
+
+
+def _crop(architecture: Architecture, clip: Clip) -> CropRecipe:
+    if not architecture.any_size or not (size := clip.columns.get("crop")):
+        return architecture.crop
+    width, _, height = size.partition("x")
+    fields = msgspec.structs.asdict(architecture.crop) | {"width_px": width, "height_px": height}
+    try:
+        return msgspec.convert(fields, CropRecipe, strict=False)
+    except msgspec.ValidationError as error:
+        raise ListError(f"{clip.path}: its crop, {size!r}, is not a size like 40x30") from error

@@ -1,0 +1,1 @@
+"""Takes to a profile."""

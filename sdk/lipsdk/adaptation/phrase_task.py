@@ -1,0 +1,155 @@
+"""Learning paddings and a phrase matcher from a few takes of each of a person's own phrases."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from itertools import combinations
+from statistics import fmean
+
+import numpy as np
+from numpy.random import Generator
+
+from lipsdk.adaptation.learning import Schedule, Score, Update
+from lipsdk.arrays import Floats, Paddings, is_zero
+from lipsdk.crops.augmentation import vary
+from lipsdk.crops.rendering import frame_count
+from lipsdk.decoding.decoder import softmax
+from lipsdk.endpointing.motion import trimmed
+from lipsdk.engines import Engine
+from lipsdk.matching.dtw import alignments
+from lipsdk.matching.lda import Metric, fit_metric
+from lipsdk.matching.matcher import TEMPERATURE, Matcher
+from lipsdk.model_file import Objective
+from lipsdk.recognition import Recogniser
+from lipsdk.takes import Take
+
+_STRENGTH = 0.4
+_COPIES = 4
+_MAX_METRIC_TAKES = 120
+_BATCH_PHRASES = 5
+_BATCH_FRAMES = 300
+_STEPS = 20
+_RATE = 0.02
+_LOSS_TEMPERATURE = 0.1
+
+
+class PhraseTask:
+    objective: Objective = "features"
+
+    def __init__(self, recogniser: Recogniser) -> None:
+        self._recogniser = recogniser
+        self._trimmed = cache(trimmed)
+        self._zero = recogniser.model.zero_paddings()
+        self._unpadded_matcher = cache(lambda takes: self._new_matcher(self._zero, takes))
+        self._guide: Matcher | None = None
+
+    def matcher(self, paddings: Paddings, takes: Sequence[Take]) -> Matcher:
+        if is_zero(paddings):
+            return self._unpadded_matcher(tuple(takes))
+        return self._new_matcher(paddings, takes)
+
+    def schedule(self, takes: Sequence[Take]) -> Schedule:
+        return Schedule(_STEPS, _RATE, settled_loss=0.001)
+
+    def update(self, takes: Sequence[Take]) -> Update:
+        """Two varied takes each of a phrase and of those nearest to it make a batch."""
+        guide = self._guide = self._guide or self.matcher(self._zero, takes)
+        groups = _by_text([self._trimmed(take) for take in takes])
+        crop = self._recogniser.crop
+
+        def update(engine: Engine, rate: float, rng: Generator) -> float:
+            anchor = guide.templates[rng.integers(len(guide.templates))]
+            texts = dict.fromkeys([anchor.text, anchor.rival, *rng.permutation(guide.phrases)])
+            chosen = [
+                take for text in list(texts)[:_BATCH_PHRASES] for take in _two_of(groups[text], rng)
+            ]
+            frames = frame_count(fmean(take.duration_s for take in chosen), crop)
+            chosen = chosen[: 2 * max(_BATCH_FRAMES // (2 * frames), 2)]
+            crops = np.stack([vary(take, crop, frames, rng, _STRENGTH) for take in chosen])
+            features = self._recogniser.batch_features(crops, engine.paddings())
+            loss, gradients = pairing_loss(features, guide.metric)
+            engine.step({"frames": crops, "feature_gradients": gradients}, rate)
+            return loss
+
+        return update
+
+    def spare(self, takes: Sequence[Take]) -> list[Take]:
+        labelled = _by_text([take for take in takes if not take.guessed])
+        spare = [group[-1] for group in labelled.values() if len(group) > 1]
+        return spare if len(spare) >= 2 else []
+
+    def score(self, paddings: Paddings, learned: Sequence[Take], spare: Sequence[Take]) -> Score:
+        matcher = self.matcher(paddings, learned)
+        distances = np.array([matcher.distances(self._features(take, paddings)) for take in spare])
+        truths = [matcher.phrases.index(take.text) for take in spare]
+        own = np.arange(len(spare)), truths
+        chances = softmax(-distances / TEMPERATURE)[own]
+        return Score(
+            error=float(np.mean(distances.argmin(1) != truths)),
+            loss=-float(np.log(chances).mean()),
+            usual_distance=float(np.median(distances[own])),
+        )
+
+    def _features(self, take: Take, paddings: Paddings) -> Floats:
+        return self._recogniser.features(self._trimmed(take), paddings)
+
+    def _new_matcher(self, paddings: Paddings, takes: Sequence[Take]) -> Matcher:
+        features = {take: self._features(take, paddings) for take in takes}
+        groups = _by_text(takes).values()
+        few = [t for group in groups for t in group[-max(_MAX_METRIC_TAKES // len(groups), 2) :]]
+        repeats = [
+            (a, b)
+            for a, b in combinations(range(len(few)), 2)
+            if b - a <= 2 and few[a].text == few[b].text
+        ]
+        rng = np.random.default_rng(0)
+        copies = [self._varied(take, paddings, rng) for take in few * _COPIES]
+        copied = [(index % len(few), len(few) + index) for index in range(len(copies))]
+        metric = fit_metric([*(features[take] for take in few), *copies], [repeats, copied])
+        return Matcher.of(metric, [(take.text, features[take]) for take in takes])
+
+    def _varied(self, take: Take, paddings: Paddings, rng: Generator) -> Floats:
+        take, crop = self._trimmed(take), self._recogniser.crop
+        frames = frame_count(take.duration_s * rng.uniform(0.9, 1.1), crop)
+        crops = vary(take, crop, frames, rng, _STRENGTH)
+        features: Floats = self._recogniser.batch_features(crops[None], paddings)[0]
+        return features
+
+
+def pairing_loss(features: Floats, metric: Metric) -> tuple[float, Floats]:
+    """How badly each clip picks out its partner, and the gradient with respect to `features`.
+
+    Clips `2n` and `2n + 1` say the same phrase, and no others do.
+    """
+    projected = metric.project(features)
+    lengths = np.linalg.norm(projected, axis=-1, keepdims=True) + np.float32(1e-6)
+    units = projected / lengths
+    clips, frames, width = units.shape
+    firsts, seconds = np.triu_indices(clips, 1)
+    shares = np.zeros((clips, frames, clips, frames), np.float32)
+    shares[firsts, :, seconds] = alignments(list(units[firsts]), list(units[seconds]))
+    shares += shares.transpose(2, 3, 0, 1).copy()
+    flat = units.reshape(-1, width)
+    likeness = (shares * (flat @ flat.T).reshape(shares.shape)).sum((1, 3), np.float64)
+    np.fill_diagonal(likeness, -np.inf)
+    chances = softmax(likeness / _LOSS_TEMPERATURE)
+    partners = np.arange(clips), np.arange(clips) ^ 1
+    loss = -float(np.log(chances[partners]).mean())
+    chances[partners] -= 1
+    pulls = ((chances + chances.T) / (clips * _LOSS_TEMPERATURE)).astype(np.float32)
+    towards = ((shares * pulls[:, None, :, None]).reshape(len(flat), -1) @ flat).reshape(
+        units.shape
+    )
+    across = (towards - units * (towards * units).sum(-1, keepdims=True)) / lengths
+    return loss, across @ metric.projection.T
+
+
+def _by_text(takes: Sequence[Take]) -> dict[str, list[Take]]:
+    groups = defaultdict(list)
+    for take in takes:
+        groups[take.text].append(take)
+    return groups
+
+
+def _two_of(takes: Sequence[Take], rng: Generator) -> list[Take]:
+    return [takes[index] for index in rng.choice(len(takes), 2, replace=len(takes) < 2)]

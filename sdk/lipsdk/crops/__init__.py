@@ -1,0 +1,1 @@
+"""A face to the model's input."""

@@ -1,0 +1,1 @@
+"""Reading and enrolling at a camera."""

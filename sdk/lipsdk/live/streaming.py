@@ -1,0 +1,115 @@
+"""Frames in as they come, a result out for each utterance.
+
+Tracking, cropping and measuring are done frame by frame. Only the network is left for the end.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Generic, Self, TypeVar
+
+import numpy as np
+
+from lipsdk.arrays import Doubles, Pixels
+from lipsdk.crops.cropping import Cropper
+from lipsdk.endpointing.endpointer import Endpointer, Spoken
+from lipsdk.endpointing.motion import PAUSE_S
+from lipsdk.errors import FrameError
+from lipsdk.landmarks.keyframe_tracking import MAX_GAP_S, KeyframeTracker
+from lipsdk.live.advice import Advice, Advisor
+from lipsdk.takes import Patch, Take
+from lipsdk.video.pictures import Picture
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class Status:
+    """What a preview shows."""
+
+    speaking: bool
+    """Whether an utterance is under way."""
+    advice: tuple[Advice, ...]
+    lips: Doubles | None = field(repr=False)
+    """`[point, xy]` in the latest frame: 20 points around the lips, then 20 inside them."""
+    crop: Pixels | None = field(repr=False)
+    """The latest grey patch of the lower face. Like `lips`, `None` while there is no face."""
+
+
+class Stream(Generic[Result]):
+    """Follows one face. Use it from one thread at a time, and close it or use `with`."""
+
+    def __init__(
+        self,
+        handle: Callable[[Take, tuple[Advice, ...]], Result],
+        *,
+        push_to_talk: bool = False,
+        pause_s: float | None = None,
+        source: str = "camera",
+    ) -> None:
+        if pause_s is not None and not 0 < pause_s < math.inf:
+            raise FrameError(f"pause_s must be a positive number of seconds, not {pause_s}")
+        self._handle = handle
+        self._endpointer = Endpointer(source, pause_s=pause_s or PAUSE_S, push_to_talk=push_to_talk)
+        self._advisor = Advisor()
+        self._tracker, self._cropper = KeyframeTracker(), Cropper()
+        self._crop: Pixels | None = None
+        self._seen_s = -math.inf
+        self._closed = False
+
+    @property
+    def status(self) -> Status:
+        speaking, advice = self._endpointer.speaking, self._advisor.now()
+        if (face := self._tracker.face) is None:
+            return Status(speaking, advice, None, None)
+        return Status(speaking, advice, np.stack([face.lips.real, face.lips.imag], 1), self._crop)
+
+    def push(self, frame: Pixels, time_s: float) -> list[Result]:
+        """Take an RGB, RGBA or grey frame and its time on any clock that does not go back."""
+        if self._closed:
+            raise FrameError("this stream is closed; open another")
+        picture = Picture.of(frame)
+        ended = self._endpoint(self._cropper.push(self._tracker.push(picture, time_s)))
+        self._advisor.push(picture.pixels, self._tracker.face, time_s)
+        if self._tracker.face is not None:
+            self._seen_s = time_s
+        elif time_s - self._seen_s > MAX_GAP_S:
+            ended += self._endpoint(self._cropper.flush()) + self._endpointer.lose_face()
+        return self._results(ended)
+
+    def press(self) -> None:
+        """Start an utterance, in a push-to-talk stream."""
+        self._endpointer.press()
+
+    def release(self) -> list[Result]:
+        """End the utterance that `press` started. Still lips give no result."""
+        return self.flush()
+
+    def flush(self) -> list[Result]:
+        """End the utterance under way, as when the frames have run out. More frames may follow."""
+        return self._results(self._endpoint(self._cropper.flush()) + self._endpointer.flush())
+
+    def close(self) -> None:
+        """An utterance under way is dropped: `flush` first to have it."""
+        if not self._closed:
+            self._closed = True
+            self._tracker.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _endpoint(self, patches: list[Patch]) -> list[Spoken]:
+        if patches:
+            self._crop = patches[-1].pixels
+        return [spoken for patch in patches for spoken in self._endpointer.push(patch)]
+
+    def _results(self, ended: Iterable[Spoken]) -> list[Result]:
+        return [self._handle(spoken.take, self._faults(spoken)) for spoken in ended]
+
+    def _faults(self, spoken: Spoken) -> tuple[Advice, ...]:
+        cut_short = {Advice.FACE_LOST: spoken.face_lost, Advice.TOO_LONG: spoken.too_long}
+        faults = self._advisor.during(spoken.take.start_s, spoken.take.end_s)
+        return (*faults, *(advice for advice, applies in cut_short.items() if applies))

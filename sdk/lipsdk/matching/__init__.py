@@ -1,0 +1,1 @@
+"""Features to one of a person's own phrases."""
