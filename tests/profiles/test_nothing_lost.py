@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals 
 
 KILL_AT = """
 import os, signal, sys, zipfile
-import lipsdk.learning
+import lipsdk.adaptation.learning
 from lipsdk.cli import main
 {0} = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 main(sys.argv[1:])
