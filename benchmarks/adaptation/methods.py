@@ -14,7 +14,7 @@ from lipsdk_export.training.objectives import INVARIANCE
 from lipsdk_export.training.trainer import TrainingOptions, train
 
 PROTOCOL = Protocol(
-    methods=[name for name in METHODS if name != "unsupervised"],
+    methods=[name for name in METHODS if name not in ("unsupervised", "self-training")],
     amounts=[Amount(takes, "takes") for takes in (1, 3, 5)],
     folds=1,
     steps=40,

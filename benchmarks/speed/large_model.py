@@ -8,15 +8,14 @@ that its peak memory is its own. Run it on an idle Linux machine:
 
 import argparse
 import resource
-import statistics
 import tempfile
 import time
-from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.speed.timing import medians_s
 from lipsdk.engines import open_engine
 from lipsdk.engines.network import Network
 from lipsdk.manifest import Manifest, Vocabulary
@@ -54,12 +53,13 @@ def export_and_read(path: Path, options: argparse.Namespace) -> None:
     network = Network(model, options.threads)
     frames = random_clips(model, 1)
     paddings = random_paddings(model, np.random.default_rng(0))
-    ours_s = median_s(lambda: network.run(frames, paddings))
+    (ours_s,) = medians_s(lambda: network.run(frames, paddings), rounds=READINGS)
     print(f"Reading {CLIP_S} s, lipsdk: {ours_s:.3f} s, {CLIP_S / ours_s:.1f}x real time")
+    clips = torch.from_numpy(frames)[:, None]
     for layout in (torch.contiguous_format, torch.channels_last):
         module.stages.to(memory_format=layout)
         with torch.inference_mode():
-            theirs_s = median_s(lambda: module(torch.from_numpy(frames)[:, None])[0].log_softmax(2))
+            (theirs_s,) = medians_s(lambda: module(clips)[0].log_softmax(2), rounds=READINGS)
         print(f"Reading {CLIP_S} s, {layout}: {theirs_s:.3f} s, {theirs_s / ours_s:.2f}x lipsdk's")
 
 
@@ -87,15 +87,6 @@ def random_clips(model: Model, clips: int) -> np.ndarray:
     crop = model.manifest.crop
     shape = (clips, CLIP_FRAMES, crop.height_px, crop.width_px)
     return np.random.default_rng(0).random(shape, np.float32)
-
-
-def median_s(work: Callable[[], object]) -> float:
-    times_s = []
-    for _ in range(1 + READINGS):
-        started_s = time.perf_counter()
-        work()
-        times_s.append(time.perf_counter() - started_s)
-    return statistics.median(times_s[1:])
 
 
 def main() -> None:

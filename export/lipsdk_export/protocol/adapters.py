@@ -76,12 +76,12 @@ class CodedNetwork(nn.Module):
         with after_front_end(self.frozen, transform):
             return self.frozen(frames)
 
-    def for_a_stranger(self) -> Adapter:
+    def for_new_speaker(self) -> Adapter:
         """A copy in which only one code learns, from the mean of the known speakers'."""
-        stranger = copy.deepcopy(self).requires_grad_(False)
-        stranger.codes = nn.Parameter(self.codes.detach().mean(0, keepdim=True))
-        stranger.speakers = None
-        return Adapter(stranger)
+        adapted = copy.deepcopy(self).requires_grad_(False)
+        adapted.codes = nn.Parameter(self.codes.detach().mean(0, keepdim=True))
+        adapted.speakers = None
+        return Adapter(adapted)
 
 
 class CodeLearning(Reading):

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -11,10 +11,14 @@ from typing import NamedTuple
 import torch
 from torch import nn
 
+from lipsdk.adaptation.self_training import PAPER_RULE, SelfTraining, pseudo_label
+from lipsdk.arrays import Floats
 from lipsdk.decoding.grammar import Grammar
-from lipsdk.errors import ListError, ModelError
+from lipsdk.errors import EnrollmentError, ListError, ModelError
+from lipsdk.evaluation import Evaluation
 from lipsdk.lists import Clip
-from lipsdk.text import phrase_key, word_errors
+from lipsdk.manifest import Manifest, Vocabulary
+from lipsdk.text import words_of
 from lipsdk.utterances import Utterance
 from lipsdk_export.datasets.splits import split
 from lipsdk_export.models import ARCHITECTURES
@@ -28,7 +32,7 @@ from lipsdk_export.training.dataset import Batches
 from lipsdk_export.training.loop import open_accelerator, train_steps
 from lipsdk_export.training.objectives import Reading
 from lipsdk_export.training.optimiser import Optimiser
-from lipsdk_export.training.validation import read_takes
+from lipsdk_export.training.validation import log_probs_of, read_takes
 
 METHODS = (
     "none",
@@ -38,13 +42,14 @@ METHODS = (
     "paddings",
     "paddings+invariant",
     "unsupervised",
+    "self-training",
 )
+_UNLABELLED = {"unsupervised": PAPER_RULE, "self-training": SelfTraining()}
 
 _VARIATION = 0.4
 _FINE_TUNING_RATE_SHARE = 0.01
 _CODE_NETWORK_RATE = 0.001
 _CODE_NETWORK_EPOCHS = 5
-_MIN_CONFIDENCE = {"sentences": 0.9, "words": 0.8}
 
 _log = logging.getLogger(__name__)
 
@@ -79,6 +84,31 @@ class _Method(NamedTuple):
     rate: float
 
 
+@dataclass
+class _Student:
+    """A torch network in the device's self-training loop."""
+
+    network: nn.Module
+    manifest: Manifest
+    clips: Sequence[Clip]
+    cache: CropCache
+    adapt: Callable[[Sequence[Clip]], nn.Module]
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.manifest.vocabulary
+
+    def readings(self) -> list[Utterance]:
+        return list(read_takes(self.network, self.manifest, map(self.cache.take, self.clips)))
+
+    def log_probs(self) -> list[Floats]:
+        takes = map(self.cache.take, self.clips)
+        return [log_probs_of(self.network, self.manifest.crop, take) for take in takes]
+
+    def learn(self, labels: Mapping[int, str]) -> None:
+        self.network = self.adapt([replace(self.clips[n], text=text) for n, text in labels.items()])
+
+
 class Experiment:
     def __init__(
         self,
@@ -109,8 +139,8 @@ class Experiment:
                 continue
             for method in self._variants(name):
                 size = method.new_adapter().stored_bytes()
-                if name == "unsupervised":
-                    trials = [self._self_train(method, speaker) for speaker in self._speakers]
+                if rule := _UNLABELLED.get(name):
+                    trials = [self._self_train(method, s, rule) for s in self._speakers]
                     yield Row(method.name, "", size, trials)
                     continue
                 for amount in self._protocol.amounts:
@@ -128,10 +158,10 @@ class Experiment:
         """Refuse now what would otherwise fail hours into the run."""
         for layers in filter(None, self._protocol.layers):
             adapters.with_paddings(self._plain, self._manifest.crop, layers)
-        if not set(self._protocol.methods) - {"none", "invariant", "unsupervised"}:
+        if not set(self._protocol.methods) - {"none", "invariant", *_UNLABELLED}:
             return
         if self._protocol.test_on_all:
-            raise ListError("--test-on-all leaves no labels; use none, invariant or unsupervised")
+            raise ListError("--test-on-all leaves no labels; use methods that need none")
         grammar = Grammar(self._manifest.vocabulary)
         for speaker in self._speakers:
             for clip in speaker.pool:
@@ -142,7 +172,7 @@ class Experiment:
     def _variants(self, name: str) -> Iterator[_Method]:
         rate = self._protocol.rate
         if name == "speaker-code":
-            yield _Method(name, self._coded.for_a_stranger, rate)
+            yield _Method(name, self._coded.for_new_speaker, rate)
         elif name == "fine-tuning":
             new = partial(adapters.fine_tuned, self._plain)
             yield _Method(name, new, rate * _FINE_TUNING_RATE_SHARE)
@@ -173,17 +203,15 @@ class Experiment:
                 clips = speaker.draw(amount, [self._protocol.seed, fold], self._cache)
                 yield self._test(self._adapted(method, clips, fold), speaker, fold, len(clips))
 
-    def _self_train(self, method: _Method, speaker: Speaker) -> Trial:
-        least = _MIN_CONFIDENCE[self._manifest.vocabulary.task]
-        readings = zip(speaker.tested, self._read(self._plain, speaker.tested), strict=True)
-        # The other columns go too, since word times would give the true words away.
-        trusted = [
-            replace(clip, text=reading.best_guess, columns={})
-            for clip, reading in readings
-            if reading.confidence > least
-        ]
-        network = self._adapted(method, trusted, 0) if trusted else self._plain
-        return self._test(network, speaker, 0, len(trusted))
+    def _self_train(self, method: _Method, speaker: Speaker, rule: SelfTraining) -> Trial:
+        adapt = partial(self._adapted, method, fold=0)
+        student = _Student(self._plain, self._manifest, speaker.tested, self._cache, adapt)
+        try:
+            learned = pseudo_label(student, rule)
+        except EnrollmentError as error:
+            _log.warning("%s is tested without adaptation: %s", speaker.name, error)
+            return self._test(self._plain, speaker, 0, 0)
+        return self._test(student.network, speaker, 0, learned)
 
     def _adapted(self, method: _Method, clips: Sequence[Clip], fold: int) -> Adapter:
         adapter = method.new_adapter()
@@ -208,15 +236,15 @@ class Experiment:
         )
         deque(losses, maxlen=0)
 
-    def _read(self, network: nn.Module, clips: Sequence[Clip]) -> Iterator[Utterance]:
-        return read_takes(network, self._manifest, map(self._cache.take, clips))
-
     def _test(self, network: nn.Module, speaker: Speaker, fold: int, learned: int) -> Trial:
-        errors, chances = [], []
-        for reading in self._read(network, speaker.tested):
-            said = phrase_key(reading.take.text).split()
-            wrong = word_errors(said, phrase_key(reading.best_guess).split())
-            is_whole = self._manifest.vocabulary.task == "words"
-            errors.append(min(wrong, 1) if is_whole else wrong)
-            chances.append(1 if is_whole else len(said))
-        return Trial(speaker.name, fold, learned, errors, chances)
+        readings = list(read_takes(network, self._manifest, map(self._cache.take, speaker.tested)))
+        scores = [Evaluation.of([(reading.take.text, reading)]) for reading in readings]
+        if self._manifest.vocabulary.task == "words":
+            errors, chances = [round(1 - score.accuracy) for score in scores], [1] * len(scores)
+        else:
+            chances = [len(words_of(reading.take.text)) for reading in readings]
+            errors = [round(score.wer * n) for score, n in zip(scores, chances, strict=True)]
+        clips = [str(clip.path) for clip in speaker.tested]
+        references = [clip.text for clip in speaker.tested]
+        hypotheses = [reading.best_guess for reading in readings]
+        return Trial(speaker.name, fold, learned, errors, chances, clips, references, hypotheses)

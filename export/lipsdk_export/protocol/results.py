@@ -21,6 +21,9 @@ class Trial:
     adaptation_clips: int
     errors: list[int]
     chances: list[int]
+    clips: Sequence[str] = ()
+    references: Sequence[str] = ()
+    hypotheses: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

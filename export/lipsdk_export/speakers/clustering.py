@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lipsdk.arrays import Floats, Indices
+from lipsdk.matching.lda import unit
 
 # The paper does not give its value.
 _MOMENTUM = 0.9
@@ -67,11 +68,6 @@ def borderline_pairs(embeddings: Floats, labels: Indices, threshold: float) -> I
         similarities = centres[:second] @ centre
         for first in np.flatnonzero(similarities >= threshold).tolist():
             yield Pair(first, second, float(similarities[first]))
-
-
-def unit(vectors: Floats) -> Floats:
-    scaled: Floats = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12)
-    return scaled
 
 
 def _centres(embeddings: Floats, labels: Indices) -> Floats:

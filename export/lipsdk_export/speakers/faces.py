@@ -11,8 +11,8 @@ from lipsdk.errors import LimitError, ModelError, NoFaceError
 from lipsdk.landmarks.tracking import Face, FaceTracker
 from lipsdk.landmarks.warping import Window
 from lipsdk.limits import MAX_UTTERANCE_S
+from lipsdk.matching.lda import unit
 from lipsdk.video.files import decode
-from lipsdk_export.speakers.clustering import unit
 
 _FRAMES = 5
 # Where ArcFace's alignment puts the tracker's nose and outer eye corners.

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import torch
 from torch import Tensor, nn
 
+from lipsdk.arrays import Floats
 from lipsdk.crops.rendering import render
 from lipsdk.decoding.decoder import Decoder
 from lipsdk.evaluation import Evaluation
@@ -19,12 +20,15 @@ def as_input(take: Take, crop: CropRecipe, module: nn.Module) -> Tensor:
 
 
 @torch.no_grad()
+def log_probs_of(module: nn.Module, crop: CropRecipe, take: Take) -> Floats:
+    logits, _ = module.eval()(as_input(take, crop, module))
+    log_probs: Floats = logits[0].float().log_softmax(-1).cpu().numpy()
+    return log_probs
+
+
 def read_takes(module: nn.Module, manifest: Manifest, takes: Iterable[Take]) -> Iterator[Utterance]:
     decoder = Decoder(manifest.vocabulary)
-    module.eval()
-    for take in takes:
-        logits, _ = module(as_input(take, manifest.crop, module))
-        yield decoder.read(logits[0].float().log_softmax(-1).cpu().numpy(), take)
+    return (decoder.read(log_probs_of(module, manifest.crop, take), take) for take in takes)
 
 
 def evaluate(module: nn.Module, manifest: Manifest, takes: Iterable[Take]) -> Evaluation:

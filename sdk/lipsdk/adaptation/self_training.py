@@ -1,84 +1,135 @@
-"""Learning from video with no transcripts, by trusting the readings that are confident."""
+"""Self-training: learning from video with no transcripts, from its own confident readings."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 import msgspec
 import numpy as np
 
 from lipsdk.adaptation.enrollment import Enroller
-from lipsdk.arrays import Paddings
+from lipsdk.arrays import Floats, Paddings
 from lipsdk.errors import EnrollmentError
+from lipsdk.manifest import Vocabulary
 from lipsdk.profiles.profile import Profile
 from lipsdk.profiles.retention import merged
-from lipsdk.recognition import Recogniser
 from lipsdk.takes import Take
+from lipsdk.utterances import Utterance
 
 _MIN_CONFIDENCE = {"sentences": 0.9, "words": 0.8}
-_MIN_CONFIDENT_TAKES = 5
-# Each round reads better than the last, and so finds more takes to trust.
-_ROUNDS = 2
 # Label smoothing leaves a word model less sure than it should be.
-_SHARPENING = 1 / 0.6
-_EVENING_PASSES = 10
+_TEMPERATURE = 0.6
+_SINKHORN_ITERATIONS = 10
 _MAX_CHANGED_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class SelfTraining:
+    rounds: int = 2
+    """Each round reads better than the last, and so finds more confident readings."""
+    min_labels: int = 5
+    balances_words: bool = True
+    """Whether a word model's guesses assume that every word is said about equally often."""
+
+
+PAPER_RULE = SelfTraining(rounds=1, min_labels=1, balances_words=False)
+"""The padding paper's: one round on every reading that is confident."""
+
+
+class Student(Protocol):
+    """A model and its unlabelled takes. It reads them with whatever it learned last."""
+
+    @property
+    def vocabulary(self) -> Vocabulary | None:
+        """`None` where it matches own phrases."""
+
+    def readings(self) -> Sequence[Utterance]: ...
+
+    def log_probs(self) -> Sequence[Floats]: ...
+
+    def learn(self, labels: Mapping[int, str]) -> None:
+        """Learn afresh from these texts, given by the positions of their takes."""
+
+
+def pseudo_label(student: Student, settings: SelfTraining) -> int:
+    """Teach the student from its own confident guesses, and give the number of those."""
+    vocabulary = student.vocabulary
+    least = _MIN_CONFIDENCE[vocabulary.task if vocabulary else "words"]
+    learned = 0
+    for _ in range(settings.rounds):
+        if settings.balances_words and vocabulary and vocabulary.task == "words":
+            guesses = _balanced_guesses(student.log_probs(), vocabulary.tokens)
+        else:
+            guesses = [(reading.text, reading.confidence) for reading in student.readings()]
+        labels = {n: text for n, (text, sure) in enumerate(guesses) if text and sure > least}
+        if len(labels) < max(settings.min_labels, learned + 1):
+            break
+        student.learn(labels)
+        learned = len(labels)
+    if not learned:
+        raise EnrollmentError(
+            f"only {len(labels)} of {len(guesses)} utterances were read with a confidence over"
+            f" {least}, and learning needs {settings.min_labels}; record more, or enroll with text"
+        )
+    return learned
 
 
 def self_train(enroller: Enroller, takes: Sequence[Take], profile: Profile | None) -> Profile:
     started_s = time.perf_counter()
-    recogniser = enroller.recogniser
-    earlier, own_phrases = (profile.takes, bool(profile.phrases)) if profile else ((), False)
-    least = _MIN_CONFIDENCE["words" if own_phrases else recogniser.model.manifest.vocabulary.task]
-    learned: Profile | None = None
-    trusted: list[Take] = []
-    for _ in range(_ROUNDS):
-        current = learned or profile
-        paddings = current.paddings if current else recogniser.model.zero_paddings()
-        matcher = current.matcher if current else None
-        if matcher is None and recogniser.model.manifest.vocabulary.task == "words":
-            guesses = _evened_guesses(recogniser, takes, paddings)
-        else:
-            readings = (recogniser.read(take, paddings, matcher) for take in takes)
-            guesses = [(reading.text, reading.confidence) for reading in readings]
-        confident = [
-            take.saying(text, guessed=True)
-            for take, (text, confidence) in zip(takes, guesses, strict=True)
-            if text is not None and confidence > least
-        ]
-        if len(confident) < max(_MIN_CONFIDENT_TAKES, len(trusted) + 1):
-            break
-        trusted = confident
-        learned = enroller.enroll(merged(earlier, trusted), own_phrases=own_phrases)
-    if learned is None:
-        raise EnrollmentError(
-            f"only {len(confident)} of {len(takes)} utterances were read with a confidence over"
-            f" {least}, and learning needs {_MIN_CONFIDENT_TAKES}; record more, or enroll with text"
-        )
-    report = msgspec.structs.replace(learned.report, learn_s=time.perf_counter() - started_s)
-    return replace(learned, report=report)
+    student = _ProfileStudent(enroller, takes, profile)
+    pseudo_label(student, SelfTraining())
+    assert student.profile
+    report = msgspec.structs.replace(
+        student.profile.report, learn_s=time.perf_counter() - started_s
+    )
+    return replace(student.profile, report=report)
 
 
-def _evened_guesses(
-    recogniser: Recogniser, takes: Sequence[Take], paddings: Paddings
+class _ProfileStudent:
+    def __init__(self, enroller: Enroller, takes: Sequence[Take], profile: Profile | None) -> None:
+        self._enroller, self._recogniser, self._takes = enroller, enroller.recogniser, takes
+        self._earlier = profile.takes if profile else ()
+        self._own_phrases = bool(profile and profile.phrases)
+        self.vocabulary = None if self._own_phrases else self._recogniser.model.manifest.vocabulary
+        self.profile = profile
+
+    def readings(self) -> list[Utterance]:
+        matcher = self.profile.matcher if self.profile else None
+        return [self._recogniser.read(take, self._paddings, matcher) for take in self._takes]
+
+    def log_probs(self) -> list[Floats]:
+        return [self._recogniser.log_probs(take, self._paddings) for take in self._takes]
+
+    def learn(self, labels: Mapping[int, str]) -> None:
+        guessed = [self._takes[n].saying(text, guessed=True) for n, text in labels.items()]
+        takes = merged(self._earlier, guessed)
+        self.profile = self._enroller.enroll(takes, own_phrases=self._own_phrases)
+
+    @property
+    def _paddings(self) -> Paddings:
+        return self.profile.paddings if self.profile else self._recogniser.model.zero_paddings()
+
+
+def _balanced_guesses(
+    log_probs: Sequence[Floats], words: Sequence[str]
 ) -> list[tuple[str | None, float]]:
-    """Each take's word and its chance, given that every word is said about equally often.
+    """Each take's word and its chance, after Sinkhorn normalisation to equally frequent words.
 
-    A strange face tilts a word model towards a few words. Learning from its plain readings would
-    deepen that tilt.
+    An unfamiliar face biases a word model towards a few words. Learning from its plain readings
+    would deepen that bias.
     """
-    if not takes:
+    if not log_probs:
         return []
-    log_probs = np.array([recogniser.log_probs(take, paddings) for take in takes], np.float64)
-    chances = np.exp(_SHARPENING * log_probs) + 1e-12
-    for _ in range(_EVENING_PASSES):
+    scores = np.array(log_probs, np.float64)
+    chances = np.exp(scores / _TEMPERATURE) + 1e-12
+    for _ in range(_SINKHORN_ITERATIONS):
         chances /= chances.sum(0)
         chances /= chances.sum(1, keepdims=True)
-    words = recogniser.model.manifest.vocabulary.tokens
-    changed_share = np.mean(chances.argmax(1) != log_probs.argmax(1))
-    if len(takes) < len(words) or changed_share > _MAX_CHANGED_SHARE:
+    changed_share = np.mean(chances.argmax(1) != scores.argmax(1))
+    if len(scores) < len(words) or changed_share > _MAX_CHANGED_SHARE:
         raise EnrollmentError(
-            f"these {len(takes)} utterances do not read as all of the model's {len(words)} words,"
+            f"these {len(scores)} utterances do not read as all of the model's {len(words)} words,"
             " each about equally often; record each word, or enroll with text"
         )
     return [(words[row.argmax()], float(row.max())) for row in chances]

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 import torch
@@ -40,9 +41,12 @@ def test_every_method_comes_out_in_a_table_json_and_a_plot(trained, cli, tmp_pat
     assert result.returncode == 0 and all(f"| {name} |" in result.stdout for name in METHODS)
     rows = json.loads((tmp_path / "results.json").read_text())["rows"]
     rows = {(row["method"], row["amount"]): row for row in rows}
-    assert len(rows) == 3 + 4 * 2
+    assert len(rows) == 4 + 4 * 2
     assert [t["adaptation_clips"] for t in rows["paddings", "2 takes"]["trials"]] == [6, 6]
     assert rows["none", None]["speakers"]["cho"]["test_clips"] == 6
+    (trial,) = rows["none", None]["trials"]
+    assert [Path(clip).stem[:-1] for clip in trial["clips"]] == trial["references"]
+    assert list(map(str.__ne__, trial["references"], trial["hypotheses"])) == trial["errors"]
     sizes = {method: row["bytes_per_speaker"] for (method, _), row in rows.items()}
     assert sizes["none"] == 0 and sizes["speaker-code"] == 4 * (128 + 64 + 32)
     assert sizes["fine-tuning"] == sum(
@@ -96,7 +100,7 @@ def test_an_adapter_starts_as_the_network_and_leaves_it_unchanged(trained):
     for adapter in (
         adapters.with_paddings(network, crop, None),
         adapters.fine_tuned(network),
-        adapters.CodedNetwork(network, crop, (4, 3, 2), speakers=2).for_a_stranger(),
+        adapters.CodedNetwork(network, crop, (4, 3, 2), speakers=2).for_new_speaker(),
     ):
         torch.testing.assert_close(adapter.eval()(frames)[0], before)
         adapter.train()(frames)[0].sum().backward()

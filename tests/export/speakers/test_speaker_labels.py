@@ -6,13 +6,13 @@ import pytest
 from onnx import numpy_helper, parser
 
 import lipsdk
+from lipsdk.matching.lda import unit
 from lipsdk.video import talker
 from lipsdk_export.speakers.clustering import (
     Thresholds,
     borderline_pairs,
     cluster,
     find_speakers,
-    unit,
 )
 
 
