@@ -22,6 +22,7 @@ from lipsdk.errors import (
 if TYPE_CHECKING:
     from lipsdk.adaptation.learning import LearningStep
     from lipsdk.diagnosis import Finding, diagnose
+    from lipsdk.endpointing.clips import take_from
     from lipsdk.evaluation import Evaluation
     from lipsdk.lists import Clip, read_clip_list, read_phrase_file
     from lipsdk.live.advice import Advice
@@ -30,8 +31,15 @@ if TYPE_CHECKING:
     from lipsdk.live.speech import Voice
     from lipsdk.live.streaming import Status, Stream
     from lipsdk.phrases import EVERYDAY_PHRASES
+    from lipsdk.profiles.history import (
+        back_up_profile,
+        purge_history,
+        redo_change,
+        restore_profile,
+        undo_change,
+    )
     from lipsdk.profiles.profile import Profile, Report
-    from lipsdk.profiles.store import delete_profile, list_profiles, profile_path
+    from lipsdk.profiles.store import delete_profile, list_profiles, list_unfinished, profile_path
     from lipsdk.profiles.unfinished import unfinished_phrases
     from lipsdk.reader import Reader, load
     from lipsdk.takes import Take
@@ -51,7 +59,15 @@ _MODULES = {
     "lists": ("Clip", "read_clip_list", "read_phrase_file"),
     "phrases": ("EVERYDAY_PHRASES",),
     "profiles.profile": ("Profile", "Report"),
-    "profiles.store": ("delete_profile", "list_profiles", "profile_path"),
+    "profiles.store": ("delete_profile", "list_profiles", "list_unfinished", "profile_path"),
+    "profiles.history": (
+        "back_up_profile",
+        "purge_history",
+        "redo_change",
+        "restore_profile",
+        "undo_change",
+    ),
+    "endpointing.clips": ("take_from",),
     "reader": ("Reader", "load"),
     "live.speech": ("Voice",),
     "live.streaming": ("Status", "Stream"),
@@ -93,14 +109,21 @@ __all__ = [
     "VideoError",
     "Voice",
     "Word",
+    "back_up_profile",
     "check_display",
     "delete_profile",
     "diagnose",
     "list_profiles",
+    "list_unfinished",
     "load",
     "profile_path",
+    "purge_history",
     "read_clip_list",
     "read_phrase_file",
+    "redo_change",
+    "restore_profile",
+    "take_from",
+    "undo_change",
     "unfinished_phrases",
     "unpack",
 ]

@@ -6,9 +6,10 @@ checked before anything is unpacked.
 
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
@@ -18,6 +19,7 @@ from lipsdk.atomic import replacing
 from lipsdk.errors import LipsdkError
 
 Header = TypeVar("Header")
+Members = Mapping[str, bytes] | Iterable[tuple[str, bytes]]
 
 HEADER_NAME = "manifest.json"
 MAX_HEADER_BYTES = 16 << 20
@@ -38,13 +40,19 @@ class ArchiveFormat:
     error: type[LipsdkError]
     private: bool
 
-    def write(self, path: Path, header: msgspec.Struct, members: Mapping[str, bytes]) -> None:
+    def write(self, path: Path, header: msgspec.Struct, members: Members) -> None:
+        """Members that are given as pairs are held in memory only one at a time."""
         stamped = {"format": self.name, "version": self.version, **msgspec.to_builtins(header)}
-        contents = {HEADER_NAME: msgspec.json.format(msgspec.json.encode(stamped)), **members}
-        if sum(map(len, contents.values())) > self.max_bytes:
-            raise self.error(f"{path}: would be over the limit of {self.max_bytes >> 20} MB")
+        encoded = msgspec.json.format(msgspec.json.encode(stamped))
+        if len(encoded) > MAX_HEADER_BYTES:
+            raise self.error(f"{path}: its header would be over {MAX_HEADER_BYTES >> 20} MB")
+        pairs = members.items() if isinstance(members, Mapping) else members
+        room = self.max_bytes
         with replacing(path, private=self.private) as file, zipfile.ZipFile(file, "w") as archive:
-            for name, content in contents.items():
+            for name, content in chain([(HEADER_NAME, encoded)], pairs):
+                if (room := room - len(content)) < 0:
+                    limit = f"{self.max_bytes >> 20} MB"
+                    raise self.error(f"{path}: would be over the limit of {limit}")
                 # A bare ZipInfo has a fixed date, so equal contents give equal files.
                 archive.writestr(zipfile.ZipInfo(name), content)
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from lipsdk.adaptation.enrollment import Enroller
@@ -30,9 +30,10 @@ from lipsdk.live.streaming import Stream
 from lipsdk.manifest import Manifest
 from lipsdk.model_file import Model
 from lipsdk.phrases import spelled_like
+from lipsdk.profiles.history import change_profile, upgrade_profile
 from lipsdk.profiles.profile import Profile
 from lipsdk.profiles.retention import merged
-from lipsdk.profiles.store import existing_profile_path, locked, profile_path
+from lipsdk.profiles.store import existing_profile_path, profile_path
 from lipsdk.recognition import Recogniser
 from lipsdk.takes import Take
 from lipsdk.utterances import Utterance
@@ -81,7 +82,7 @@ class Reader:
             return replace(self, profile=profile and self._fitting(profile, "profile"))
         path = existing_profile_path(profile)
         if self._is_outdated(stored := Profile.load(path)):
-            return replace(self, profile=self.update_profile(path, Reader._own_profile))
+            return replace(self, profile=upgrade_profile(path, partial(self._fitting, source=path)))
         return replace(self, profile=self._fitting(stored, path))
 
     def expecting(self, *, phrases: Sequence[str] = (), hot_words: Sequence[str] = ()) -> "Reader":
@@ -96,12 +97,10 @@ class Reader:
         """Save `change(reader)`, where `reader` has the stored profile if there is one.
 
         The profile is locked meanwhile, so two changes at once both take effect.
+        `lipsdk.undo_change` takes the change back.
         """
-        with locked(path := profile_path(profile)):
-            stored = self._fitting(Profile.load(path), path) if path.exists() else None
-            changed = change(replace(self, profile=stored))
-            changed.save(path)
-        return changed
+        fit = partial(self._fitting, source=(path := profile_path(profile)))
+        return change_profile(path, fit, lambda stored: change(replace(self, profile=stored)))
 
     def read(
         self, video: Video, fps: float | None = None, *, mouth_crops: bool = False

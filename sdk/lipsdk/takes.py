@@ -3,12 +3,14 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from lipsdk.arrays import Doubles, Floats, Pixels
+from lipsdk.errors import FrameError, LimitError
+from lipsdk.limits import MAX_UTTERANCE_S
 from lipsdk.text import tidy
 
 PATCH_WIDTH_PX = 96
@@ -18,9 +20,10 @@ PATCH_EYE_SPAN_PX = 64
 LIP_POINTS = 40
 MIN_TAKE_FRAMES = 3
 
-# Two recordings with the same number of frames reach 0.9 as faces, and 0.97 as mouth crops.
-_SAME_FACE_RECORDING = 0.95
-_SAME_MOUTH_RECORDING = 0.995
+_ID_DIGITS = 10
+# An utterance, with room for the stillness around it.
+_MAX_TAKE_S = 2 * MAX_UTTERANCE_S
+_FARTHEST_LIP_PX = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,15 @@ class Take:
     source: str = "take"
     guessed: bool = False
     """Whether `text` is lipsdk's own reading rather than the person's word."""
+    origin: str = field(default="", repr=False)
+    """A digest of the file and span that it was cropped from, or empty."""
+    recorded_at: datetime | None = None
+    correction: bool = False
+    """Whether it came as a correction. Only a few of those are kept, unlike enrolled takes."""
+    doubtful: bool = False
+    """Whether it is unlike the other takes of its text, and so is kept out of matching."""
+    confirmed: bool = False
+    """Whether the user has said that `text` is right."""
 
     @classmethod
     def of(cls, patches: Sequence[Patch], source: str = "take") -> "Take":
@@ -52,6 +64,7 @@ class Take:
             np.stack([patch.pixels for patch in patches]),
             np.stack(lips) if lips else None,
             source=source,
+            recorded_at=datetime.now(UTC),
         )
 
     @property
@@ -70,27 +83,32 @@ class Take:
 
     @cached_property
     def digest(self) -> bytes:
-        """Equal for two takes of one recording, if they were cropped alike."""
-        return hashlib.sha256(self.pixels.tobytes()).digest()
+        """Of the pixels: equal for two takes of one recording, if they were cropped alike."""
+        return hashlib.sha256(np.ascontiguousarray(self.pixels).data).digest()
 
-    def is_recording_of(self, other: "Take") -> bool:
-        """Whether both are one recording of one text, though another release cropped it."""
-        least = _SAME_MOUTH_RECORDING if self.lips is None else _SAME_FACE_RECORDING
-        return (
-            (self.text, self.pixels.shape) == (other.text, other.pixels.shape)
-            and float(self._movement @ other._movement) > least
-            and np.allclose(np.diff(self.times_s), np.diff(other.times_s), atol=1e-4)
-        )
+    @property
+    def id(self) -> str:
+        """Names the take in a profile, whatever else changes."""
+        return self.digest.hex()[:_ID_DIGITS]
 
-    @cached_property
-    def _movement(self) -> Floats:
-        """How the middle of the picture departs from its mean, coarsely, scaled to length 1."""
-        rows, columns = (slice(side // 4, side - side // 4) for side in self.pixels.shape[1:])
-        middles = self.pixels[:, rows, columns].astype(np.float32)
-        small = np.array([cv2.resize(one, (6, 5), interpolation=cv2.INTER_AREA) for one in middles])
-        changes = (small - small.mean(0)).ravel()
-        unit: Floats = changes / (np.linalg.norm(changes) + np.float32(1e-6))
-        return unit
+    def check(self) -> None:
+        """Refuse a take that could not be stored and read again."""
+        pixels, times_s, lips = self.pixels, self.times_s, self.lips
+        if pixels.dtype != np.uint8 or pixels.ndim != 3 or not pixels.size:
+            raise FrameError(f"{self.source}: pixels must be uint8, as [frame, row, column]")
+        frames = len(pixels)
+        if times_s.shape != (frames,) or not np.isfinite(times_s).all():
+            raise FrameError(f"{self.source}: needs one finite time for each frame")
+        if (np.diff(times_s) < 0).any():
+            raise FrameError(f"{self.source}: its times go backwards")
+        if times_s[-1] - times_s[0] > _MAX_TAKE_S:
+            raise LimitError(f"{self.source}: over the limit of {_MAX_TAKE_S:g} s for a take")
+        if lips is not None and not (
+            lips.shape == (frames, LIP_POINTS, 2) and (np.abs(lips) < _FARTHEST_LIP_PX).all()
+        ):
+            raise FrameError(f"{self.source}: lips must be finite, as [frame, {LIP_POINTS}, xy]")
+        if self.recorded_at and self.recorded_at.tzinfo is None:
+            raise FrameError(f"{self.source}: recorded_at needs a time zone")
 
     def saying(self, text: str, *, guessed: bool = False) -> "Take":
         return replace(self, text=tidy(text), guessed=guessed)

@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -5,13 +6,12 @@ import numpy as np
 import pytest
 
 import lipsdk
-from lipsdk.adaptation.enrollment import merged
 from lipsdk.adaptation.learning import Score
 from lipsdk.adaptation.transcript_task import TranscriptTask
-from lipsdk.endpointing.recordings import crop_take, whole_take
+from lipsdk.endpointing.recordings import whole_take
 from lipsdk.folders import asset
+from lipsdk.profiles.retention import merged
 from lipsdk.video import talker
-from lipsdk.video.files import pictures
 
 SENTENCES = "bin blue at f two now", "set white by p five soon"
 
@@ -186,17 +186,13 @@ def test_unlabelled_video_is_declined_where_too_little_is_confident(reader, talk
         reader.enroll_unlabelled([clip.path for clip in talker_clips[:3]])
 
 
-def test_a_recording_that_was_cropped_differently_is_still_kept_once(talker_clips):
-    dense, sparse = (
-        [
-            crop_take(pictures(clip.path), "clip", sparse=sparse).saying(clip.text)
-            for clip in talker_clips[:4]
-        ]
-        for sparse in (False, True)
-    )
-    assert dense[0].digest != sparse[0].digest
-    assert merged(dense[:3], sparse) == sparse
-    assert len(merged(dense[:1], [sparse[0].saying("A look-alike")])) == 2
+def test_a_recording_is_known_by_its_file_or_its_pixels_and_keeps_its_id(talker_clips, tmp_path):
+    clip = talker_clips[0]
+    take = lipsdk.take_from(shutil.copy(clip.path, tmp_path / "copy.mp4"), text="New")
+    earlier = replace(lipsdk.take_from(clip.path, text="Old"), pixels=take.pixels // 2)
+    assert [(t.id, t.text) for t in merged([earlier], [take])] == [(earlier.id, "New")]
+    assert len(merged([whole_take(clip.path)], [take])) == 1
+    assert len(merged([replace(earlier, origin="")], [take])) == 2
 
 
 def test_a_word_models_tilt_is_evened_out_before_it_learns_from_itself(sentence_takes, monkeypatch):

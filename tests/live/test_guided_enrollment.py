@@ -13,7 +13,7 @@ def takes(talker_clips):
 
 
 def saved_files(enrollment):
-    return list(unfinished_takes_folder(enrollment.path).glob("*.npz"))
+    return list(unfinished_takes_folder(enrollment.path).glob("*.liptake"))
 
 
 def test_prompts_come_in_rounds_and_a_new_enrollment_resumes(reader, takes):

@@ -52,7 +52,7 @@ def test_a_saved_profile_comes_back_whole(saved, talker_profile, reader, talker_
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
-def test_a_profile_is_private_and_names_no_file(saved, talker_clips):
+def test_a_profile_is_private_and_names_no_folder(saved, talker_clips):
     assert saved.stat().st_mode & 0o777 == 0o600
     assert os.fsencode(talker_clips[0].path.parent) not in saved.read_bytes()
 
@@ -93,13 +93,14 @@ def test_an_earlier_starters_profile_without_takes_is_refused(reader):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda p: header_with(p, version=2), "upgrade lipsdk"),
+        (lambda p: header_with(p, version=3), "upgrade lipsdk"),
         (lambda p: header_with(p, format="lipmodel"), "not a .lipprofile"),
         (lambda p: header_with(p, model_hash="0" * 64, model_name="mine"), "another model"),
         (lambda p: header_with(p, paddings={}), "do not fit"),
         (lambda p: header_with(p, takes=[{"text": "a"}]), "damaged"),
         (lambda p: {"paddings/0.f32": b"\xff" * len(members_of(p)["paddings/0.f32"])}, "NaN"),
-        (lambda p: {"takes/0/pixels.u8": b"short"}, "wrong size"),
+        (lambda p: {"takes/0.liptake": b"short"}, "take cannot be decoded"),
+        (lambda p: {"paddings/0.f32": b"shortest"}, "wrong size"),
         (lambda p: {"../outside": b""}, "points outside"),
         (lambda p: {"bomb": bytes(400 << 20)}, "too large"),
     ],
@@ -169,4 +170,4 @@ def test_names_in_any_script_are_kept(talker_profile, home):
     talker_profile.save(lipsdk.profile_path("Jose\u0301 太郎"))
     assert lipsdk.list_profiles() == ["José 太郎"]
     lipsdk.delete_profile("José 太郎")
-    assert not any(path.stat().st_size for path in home.rglob("*") if path.is_file())
+    assert not any(path.is_file() for path in home.rglob("*"))

@@ -6,17 +6,16 @@ import multiprocessing
 import os
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
 from tqdm import tqdm
 
-from lipsdk.atomic import replacing
 from lipsdk.endpointing.recordings import crop_take
 from lipsdk.errors import LimitError, NoFaceError, VideoError
 from lipsdk.folders import cache_folder
 from lipsdk.lists import Clip
+from lipsdk.profiles.take_format import SUFFIX, read_take, write_take
 from lipsdk.takes import Take
 from lipsdk.video.files import pictures
 
@@ -46,9 +45,8 @@ class CropCache:
         return [clip for clip in clips if self._entry(clip).exists()]
 
     def take(self, clip: Clip) -> Take:
-        frames = np.load(self._entry(clip), mmap_mode="r").view(np.ndarray)
-        lips = None if self.mouth_crops else frames["lips"]
-        return Take(frames["time_s"].copy(), frames["pixels"], lips, clip.text, str(clip.path))
+        take = read_take(self._entry(clip), mapped=True)
+        return replace(take, text=clip.text, source=str(clip.path))
 
     def _store(self, clip: Clip) -> str | None:
         try:
@@ -57,18 +55,11 @@ class CropCache:
             )
         except (VideoError, NoFaceError, LimitError) as error:
             return str(error)
-        columns = {"time_s": take.times_s, "pixels": take.pixels, "lips": take.lips}
-        arrays = {name: np.asarray(array) for name, array in columns.items() if array is not None}
-        layout = [(name, array.dtype, array.shape[1:]) for name, array in arrays.items()]
-        frames = np.empty(len(take.times_s), np.dtype(layout, align=True))
-        for name, array in arrays.items():
-            frames[name] = array
-        with replacing(self._entry(clip)) as file:
-            np.save(file, frames)
+        write_take(take, self._entry(clip))
         return None
 
     def _entry(self, clip: Clip) -> Path:
         path = Path(clip.path).resolve()
         stamp = (path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None
         key = hashlib.sha256(repr((str(path), stamp, self.mouth_crops)).encode()).hexdigest()
-        return cache_folder() / f"crops-{_CROPPER_VERSION}" / key[:2] / f"{key[2:32]}.npy"
+        return cache_folder() / f"crops-{_CROPPER_VERSION}" / key[:2] / f"{key[2:32]}{SUFFIX}"

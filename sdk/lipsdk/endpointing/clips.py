@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from lipsdk.endpointing.motion import is_still
-from lipsdk.endpointing.recordings import whole_take
+from lipsdk.endpointing.recordings import Video, whole_take
+from lipsdk.endpointing.source_files import SourceFile
 from lipsdk.errors import EnrollmentError, LipsdkError
 from lipsdk.lists import Clip
 from lipsdk.takes import Take
@@ -21,14 +22,24 @@ _MAX_THREADS = 4
 _log = logging.getLogger(__name__)
 
 
+def take_from(
+    video: Video, fps: float | None = None, *, text: str = "", mouth_crops: bool = False
+) -> Take:
+    """Crop one utterance from a file, or from RGB frames at `fps`."""
+    take = whole_take(video, fps, mouth_crops=mouth_crops).saying(text)
+    return SourceFile.of(video).marked(take) if isinstance(video, str | os.PathLike) else take
+
+
 def takes_of(
     clips: Iterable[Labelled], threads: int | None, mouth_crops: bool, on_fault: OnFault | None
 ) -> Iterator[Take]:
     """Crop in order and only a little ahead. A bad clip goes to `on_fault`, or else is raised."""
 
     def crop(clip: Labelled) -> Take:
-        take = clip if isinstance(clip, Take) else whole_take(clip.path, mouth_crops=mouth_crops)
-        return take.saying(clip.text, guessed=take.guessed)
+        if isinstance(clip, Take):
+            clip.check()
+            return clip.saying(clip.text, guessed=clip.guessed)
+        return take_from(clip.path, text=clip.text, mouth_crops=mouth_crops)
 
     workers = min(threads or os.cpu_count() or 1, _MAX_THREADS)
     waiting = deque(clips)

@@ -133,7 +133,8 @@ class GuidedEnrollment:
         """Learn from the takes so far and those in the profile already, and save the profile."""
 
         def learn(reader: _Reader) -> Profile:
-            takes = self._takes.values()
+            self._store.check_not_deleted()
+            takes = [take for file, take in self._takes.items() if file.exists()]
             return reader.enroll(takes, own_phrases=self._own_phrases, progress=progress)
 
         profile = self._reader.update_profile(self.path, learn)

@@ -1,19 +1,24 @@
 """One person's paddings, own phrases and takes, and the `.lipprofile` file that holds them."""
 
 import math
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
 from lipsdk.archive import ArchiveFormat
 from lipsdk.arrays import Paddings, StrPath
-from lipsdk.errors import ProfileError
-from lipsdk.limits import MAX_PROFILE_BYTES, MAX_TAKES, MAX_UTTERANCE_S
+from lipsdk.errors import LipsdkError, ProfileError
+from lipsdk.limits import MAX_PHRASES, MAX_PROFILE_BYTES, MAX_TAKES
 from lipsdk.matching.matcher import Matcher
+from lipsdk.profiles import take_format
 from lipsdk.profiles.matcher_format import (
     ArrayReader,
     MatcherHeader,
@@ -22,9 +27,15 @@ from lipsdk.profiles.matcher_format import (
     matcher_header,
     read_matcher,
 )
-from lipsdk.takes import LIP_POINTS, Take
+from lipsdk.profiles.migration import Version1Take
+from lipsdk.profiles.retention import CORRECTIONS_A_TEXT
+from lipsdk.takes import Take
 
-_FORMAT = ArchiveFormat("lipprofile", 1, MAX_PROFILE_BYTES, ProfileError, private=True)
+_FORMAT = ArchiveFormat("lipprofile", 2, MAX_PROFILE_BYTES, ProfileError, private=True)
+_MAX_STORED_TAKES = MAX_TAKES + CORRECTIONS_A_TEXT * MAX_PHRASES
+_DTYPES = {"u8": "u1", "f32": "<f4", "f64": "<f8"}
+# Anything larger would become infinity on its way through the network.
+_LARGEST_VALUE = 1e6
 
 
 class Report(Struct, frozen=True):
@@ -62,86 +73,130 @@ class Profile:
         return replace(self, takes=())
 
     def save(self, path: StrPath) -> None:
-        arrays: dict[str, NDArray[Any]] = {
-            f"paddings/{index}.f32": values for index, values in enumerate(self.paddings.values())
-        }
-        for index, take in enumerate(self.takes):
-            arrays[f"takes/{index}/times.f64"] = take.times_s - take.start_s
-            arrays[f"takes/{index}/pixels.u8"] = take.pixels
-            if take.lips is not None:
-                arrays[f"takes/{index}/lips.f32"] = take.lips
-        if self.matcher:
-            arrays |= matcher_arrays(self.matcher)
-        header = _Header(
-            self.model_hash,
-            self.model_name,
-            self.report,
-            {name: values.shape for name, values in self.paddings.items()},
-            [_Take(t.text, t.guessed, t.pixels.shape, t.lips is not None) for t in self.takes],
-            matcher_header(self.matcher) if self.matcher else None,
-        )
-        members = {name: np.asarray(a, _dtype(name)).tobytes() for name, a in arrays.items()}
-        _FORMAT.write(Path(path), header, members)
+        """Write this profile alone, with nothing to undo."""
+        ProfileFile(self).write(Path(path))
 
     @classmethod
     def load(cls, path: StrPath) -> "Profile":
-        with _FORMAT.read(Path(path), _Header) as (header, archive):
+        return ProfileFile.read(Path(path)).current
 
-            def array(name: str, *shape: int) -> NDArray[Any]:
-                values = np.frombuffer(archive.read(name), _dtype(name))
-                if values.size != math.prod(shape):
-                    raise ValueError(f"{name} has the wrong size")
-                if values.dtype.kind == "f" and not (np.abs(values) < _LARGEST_VALUE).all():
-                    raise ValueError(f"{name} holds NaN or infinity")
-                return values.reshape(shape)
 
-            paddings = enumerate(header.paddings.items())
+@dataclass(frozen=True)
+class ProfileFile:
+    """A profile, and what undo or redo would make of it. Takes that they share are stored once."""
+
+    current: Profile
+    previous: Profile | None = None
+    undone: Profile | None = None
+
+    def write(self, path: Path) -> None:
+        states = {"": self.current, "previous/": self.previous, "undone/": self.undone}
+        present = {folder: profile for folder, profile in states.items() if profile}
+        takes = list(dict.fromkeys(take for profile in present.values() for take in profile.takes))
+        numbers = {take: number for number, take in enumerate(takes)}
+        arrays = {
+            folder + name: np.asarray(values, _dtype(name)).tobytes()
+            for folder, profile in present.items()
+            for name, values in _arrays(profile)
+        }
+        entries = {folder: _entry(profile, numbers) for folder, profile in present.items()}
+        header = _Header(
+            *msgspec.structs.astuple(entries[""]), entries.get("previous/"), entries.get("undone/")
+        )
+        try:
+            # What could not be loaded must not take the place of a good profile.
+            decoded = msgspec.json.decode(msgspec.json.encode(header), type=_Header)
+            _profile(decoded, _array_reader(arrays.__getitem__, ""), takes.__getitem__)
+            encoded = ((_take_name(n), take_format.encode_take(t)) for t, n in numbers.items())
+            _FORMAT.write(path, header, chain(arrays.items(), encoded))
+        except LipsdkError:
+            raise
+        except (msgspec.DecodeError, ValueError) as error:
+            raise ProfileError(f"{path}: not saved, as it could not be opened ({error})") from error
+
+    @classmethod
+    def read(cls, path: Path, *, whole: bool = False) -> "ProfileFile":
+        """What undo and redo need is read only if `whole`."""
+        with _FORMAT.read(path, _Header) as (header, archive):
+
+            @cache
+            def take(number: int) -> Take:
+                return take_format.decode_take(archive.read(_take_name(number)))
+
+            def other(entry: _Entry | None, folder: str) -> Profile | None:
+                if not whole or entry is None:
+                    return None
+                return _profile(entry, _array_reader(archive.read, folder), take)
+
             return cls(
-                header.model_hash,
-                header.model_name,
-                header.report,
-                {name: array(f"paddings/{index}.f32", *shape) for index, (name, shape) in paddings},
-                tuple(_take(entry, index, array) for index, entry in enumerate(header.takes)),
-                read_matcher(header.phrases, array) if header.phrases else None,
+                _profile(header, _array_reader(archive.read, ""), take),
+                other(header.previous, "previous/"),
+                other(header.undone, "undone/"),
             )
 
 
-class _Take(Struct):
-    text: str
-    guessed: bool
-    shape: Annotated[tuple[Size, ...], Meta(min_length=3, max_length=3)]
-    has_lips: bool
-
-
-class _Header(Struct):
+class _Entry(Struct):
     model_hash: str
     model_name: str
     report: Report
     paddings: dict[str, tuple[Size, ...]]
-    takes: Annotated[list[_Take], Meta(max_length=MAX_TAKES)]
+    takes: Annotated[list[int | Version1Take], Meta(max_length=_MAX_STORED_TAKES)]
     phrases: MatcherHeader | None
 
-    def __post_init__(self) -> None:
-        if self.phrases:
-            texts = [template.text for template in self.phrases.templates]
-            if len(set(texts)) < 2 or (self.takes and texts != [t.text for t in self.takes]):
-                raise ValueError("its phrases and takes do not match")
+
+class _Header(_Entry):
+    previous: _Entry | None = None
+    undone: _Entry | None = None
 
 
-_DTYPES = {"u8": "u1", "f32": "<f4", "f64": "<f8"}
-# Anything larger would become infinity on its way through the network.
-_LARGEST_VALUE = 1e6
+def _entry(profile: Profile, numbers: Mapping[Take, int]) -> _Entry:
+    return _Entry(
+        profile.model_hash,
+        profile.model_name,
+        profile.report,
+        {name: values.shape for name, values in profile.paddings.items()},
+        [numbers[take] for take in profile.takes],
+        matcher_header(profile.matcher) if profile.matcher else None,
+    )
+
+
+def _arrays(profile: Profile) -> Iterator[tuple[str, NDArray[Any]]]:
+    for index, values in enumerate(profile.paddings.values()):
+        yield f"paddings/{index}.f32", values
+    if profile.matcher:
+        yield from matcher_arrays(profile.matcher).items()
+
+
+def _profile(entry: _Entry, array: ArrayReader, take: Callable[[int], Take]) -> Profile:
+    takes = tuple(
+        take(listed) if isinstance(listed, int) else listed.read(index, array)
+        for index, listed in enumerate(entry.takes)
+    )
+    if entry.phrases:
+        texts = [template.text for template in entry.phrases.templates]
+        if len(set(texts)) < 2 or (takes and texts != [take.text for take in takes]):
+            raise ValueError("its phrases and takes do not match")
+    shapes = enumerate(entry.paddings.items())
+    paddings = {name: array(f"paddings/{index}.f32", *shape) for index, (name, shape) in shapes}
+    matcher = read_matcher(entry.phrases, array) if entry.phrases else None
+    return Profile(entry.model_hash, entry.model_name, entry.report, paddings, takes, matcher)
+
+
+def _array_reader(member: Callable[[str], bytes], folder: str) -> ArrayReader:
+    def array(name: str, *shape: int) -> NDArray[Any]:
+        values = np.frombuffer(member(folder + name), _dtype(name))
+        if values.size != math.prod(shape):
+            raise ValueError(f"{name} has the wrong size")
+        if values.dtype.kind == "f" and not (np.abs(values) < _LARGEST_VALUE).all():
+            raise ValueError(f"{name} holds NaN or infinity")
+        return values.reshape(shape)
+
+    return array
 
 
 def _dtype(member: str) -> str:
     return _DTYPES[member.rpartition(".")[2]]
 
 
-def _take(entry: _Take, index: int, array: ArrayReader) -> Take:
-    frames = entry.shape[0]
-    times_s = array(f"takes/{index}/times.f64", frames)
-    if (np.diff(times_s) < 0).any() or times_s[-1] - times_s[0] > 2 * MAX_UTTERANCE_S:
-        raise ValueError(f"take {index} has impossible times")
-    lips = array(f"takes/{index}/lips.f32", frames, LIP_POINTS, 2) if entry.has_lips else None
-    pixels = array(f"takes/{index}/pixels.u8", *entry.shape)
-    return Take(times_s, pixels, lips, entry.text, f"take {index + 1}", entry.guessed)
+def _take_name(number: int) -> str:
+    return f"takes/{number}{take_format.SUFFIX}"

@@ -2,18 +2,17 @@
 
 import logging
 import time
-import zipfile
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
-
 from lipsdk.arrays import StrPath
 from lipsdk.atomic import replacing
-from lipsdk.errors import StorageError
+from lipsdk.errors import ProfileError, StorageError
 from lipsdk.lists import read_phrase_file
+from lipsdk.profiles.migration import read_npz_take
 from lipsdk.profiles.store import profile_path, unfinished_takes_folder
+from lipsdk.profiles.take_format import SUFFIX, read_take, write_take
 from lipsdk.takes import Take
 
 _PHRASES = "phrases.txt"
@@ -29,7 +28,9 @@ def unfinished_phrases(profile: StrPath) -> list[str]:
 
 class UnfinishedTakes:
     def __init__(self, profile: Path) -> None:
+        self._profile = profile
         self.folder = unfinished_takes_folder(profile)
+        self._is_open = False
 
     def begin(self, phrases: Sequence[str]) -> None:
         """Also shows, before anyone has recorded, whether the folder can be written."""
@@ -40,25 +41,33 @@ class UnfinishedTakes:
             file.write("\n".join(phrases).encode())
         if not phrases:
             self.remove([self.folder / _PHRASES])
+        self._is_open = True
 
     def load(self) -> dict[Path, Take]:
-        """Oldest first."""
+        """Oldest first. Takes that lipsdk 0.1.0 left are converted on the way."""
         takes = {}
-        for file in sorted(self.folder.glob("*.npz")):
+        for file in sorted([*self.folder.glob(f"*{SUFFIX}"), *self.folder.glob("*.npz")]):
             try:
-                with np.load(file, allow_pickle=False) as saved:
-                    arrays = saved["times_s"], saved["pixels"], saved.get("lips")
-                    takes[file] = Take(*arrays, str(saved["text"]), str(file))
-            except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+                take = read_take(file) if file.suffix == SUFFIX else read_npz_take(file)
+            except StorageError:
                 _log.warning("%s: damaged; this take will be asked for again.", file)
+                continue
+            if file.suffix != SUFFIX:
+                write_take(take, file.with_suffix(SUFFIX))
+                self.remove([file])
+            takes[file.with_suffix(SUFFIX)] = take
         return takes
 
     def save(self, take: Take) -> Path:
-        path = self.folder / f"{time.time_ns()}-{take.digest.hex()[:8]}.npz"
-        lips = {} if take.lips is None else {"lips": take.lips}
-        with replacing(path) as file:
-            np.savez(file, text=take.text, times_s=take.times_s, pixels=take.pixels, **lips)
+        self.check_not_deleted()
+        write_take(take, path := self.folder / f"{time.time_ns()}-{take.id}{SUFFIX}")
         return path
+
+    def check_not_deleted(self) -> None:
+        if self._is_open and not self.folder.exists():
+            raise ProfileError(
+                f"{self._profile}: its enrollment was deleted or finished elsewhere; begin again"
+            )
 
     def remove(self, files: Iterable[Path]) -> None:
         for file in files:
@@ -69,6 +78,7 @@ class UnfinishedTakes:
 
     def end(self, learned: Iterable[Path]) -> None:
         """Remove what is now in the profile. The folder stays while it holds any other take."""
+        self._is_open = False
         self.remove([*learned, self.folder / _PHRASES, *self.folder.glob(".*.part")])
         with suppress(OSError):
             self.folder.rmdir()
