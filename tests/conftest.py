@@ -69,11 +69,9 @@ def cli(capsys):
     from lipsdk.cli import main
 
     def run(*arguments):
-        try:
-            status = main([str(argument) for argument in arguments])
-        except SystemExit as stop:
-            status = stop.code
-        return subprocess.CompletedProcess(arguments, status, *capsys.readouterr())
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return subprocess.CompletedProcess(arguments, stop.value.code, *capsys.readouterr())
 
     yield run
     # The command's log handlers write to this test's captured output, which is about to close.

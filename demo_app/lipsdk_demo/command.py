@@ -4,13 +4,15 @@ import errno
 import logging
 import socket
 import webbrowser
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
+from pathlib import Path
 from threading import Thread
 
+import click
 import uvicorn
 
 import lipsdk
+from lipsdk.cli import options
 from lipsdk_demo.app import create_app
 
 _LOOPBACK = "127.0.0.1"
@@ -21,22 +23,22 @@ _MAX_MESSAGE_BYTES = 4 << 20
 _log = logging.getLogger(__name__)
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--port",
-        type=_port,
-        default=_DEFAULT_PORT,
-        help="default: %(default)s; 0 takes any free one",
-    )
-    parser.add_argument("--no-browser", action="store_true", help="only print the address")
-    parser.add_argument("--model", help="a .lipmodel (default: the bundled starter)")
-
-
-def run(arguments: Namespace) -> None:
-    with _listen(arguments.port) as listener:
+@click.command()
+@click.option(
+    "--port",
+    type=click.IntRange(0, _MAX_PORT),
+    default=_DEFAULT_PORT,
+    metavar="N",
+    help="0 takes any free one",
+)
+@click.option("--no-browser", is_flag=True, help="only print the address")
+@options.model
+def command(port: int, no_browser: bool, model: Path | None) -> None:
+    """Open the demo app in the browser."""
+    with _listen(port) as listener:
         port = listener.getsockname()[1]
         config = uvicorn.Config(
-            create_app(lipsdk.load(arguments.model), port),
+            create_app(lipsdk.load(model), port),
             log_level="warning",
             lifespan="off",
             proxy_headers=False,
@@ -49,16 +51,10 @@ def run(arguments: Namespace) -> None:
         with suppress(KeyboardInterrupt):
             print(address)
             _log.info("The demo is at this address until you press Ctrl-C.")
-            if not arguments.no_browser:
+            if not no_browser:
                 # Some browsers do not return until they are closed.
                 Thread(target=_open_browser, args=[address], daemon=True).start()
             uvicorn.Server(config).run([listener])
-
-
-def _port(text: str) -> int:
-    if not text.isdecimal() or int(text) > _MAX_PORT:
-        raise ArgumentTypeError(f"{text!r} is not a port from 0 to {_MAX_PORT}")
-    return int(text)
 
 
 def _listen(port: int) -> socket.socket:

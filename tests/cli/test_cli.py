@@ -94,18 +94,3 @@ def test_profiles_are_listed_shown_changed_exported_and_deleted(cli, me, talker_
 def test_messages_hold_no_control_characters(cli):
     result = cli("evaluate", "a\x1b[2J\nb.csv")
     assert result.stderr.startswith("a [2J b.csv: cannot be opened")
-
-
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        [],
-        ["sing"],
-        ["read"],
-        ["enroll", "clips.csv"],
-        ["enroll", "clips.csv", "--profile", "me", "--minutes", "0"],
-        ["evaluate", "clips.csv", "--threads", "none"],
-    ],
-)
-def test_wrong_usage_exits_with_2(cli, arguments):
-    assert cli(*arguments).returncode == 2

@@ -1,11 +1,11 @@
 """`lipsdk experiment`: the padding paper's protocol, from a checkpoint to a table and a plot."""
 
 import logging
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar, get_args
+from typing import Any, get_args
 
+import click
 import torch
 
 import lipsdk
@@ -15,81 +15,84 @@ from lipsdk_export.protocol.pools import Amount, Unit
 from lipsdk_export.protocol.reports import Report
 from lipsdk_export.training.checkpoints import Checkpoint
 
-T = TypeVar("T")
+_DEFAULTS = Protocol()
 
 _log = logging.getLogger(__name__)
 
 
-def configure(parser: ArgumentParser) -> None:
-    defaults = Protocol()
-    add = parser.add_argument
-    add("checkpoint", type=Path, metavar="CHECKPOINT", help="trained without the test speakers")
-    add("clips", metavar="CLIPS.csv")
-    add("--out", type=Path, required=True, metavar="FOLDER", help="for the table, JSON and plot")
-    add("--methods", type=_several(_method), default=defaults.methods, help=", ".join(METHODS))
-    add("--invariant", type=Path, metavar="CHECKPOINT", help="the same, trained speaker-invariant")
-    add("--minutes", type=_several(options.amount), metavar="A,B", help="default: 1,3,5")
-    add("--percent", type=_several(_percent), metavar="A,B", help="of each speaker's pool")
-    add("--takes", type=_several(options.count), metavar="A,B", help="of each text")
-    add("--layers", type=_several(options.count), metavar="A,B", help="pad only the first so many")
-    add("--folds", type=options.count, default=defaults.folds, metavar="N")
-    add("--speakers", type=_several(str), metavar="A,B", help="default: those with 'adapt' rows")
-    add("--test-on-all", action="store_true", help="test on the pool too; for unlabelled methods")
-    add("--steps", type=options.count, metavar="N", help="default: the paper's, by the minutes")
-    add("--batch-size", type=options.count, default=defaults.batch_size, metavar="N")
-    add("--rate", type=options.amount, default=defaults.rate)
-    add("--seed", type=int, default=defaults.seed, metavar="N")
-    add("--precision", choices=["no", "bf16"], default=defaults.precision)
-    add("--threads", type=options.count, metavar="N", help="threads for the network on a CPU")
-    options.add_mouth_crops(parser)
+class _Several(click.types.StringParamType):
+    """Values with commas between them."""
+
+    name = "A,B"
+
+    def __init__(self, each: Callable[..., Any]) -> None:
+        self._each = each
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        values = (self._each(part.strip(), param, ctx) for part in value.split(","))
+        return list(dict.fromkeys(values))
 
 
-def run(arguments: Namespace) -> None:
-    if arguments.seed < 0:
-        arguments.usage_error("--seed must not be negative")
-    if arguments.threads:
-        torch.set_num_threads(arguments.threads)
-    amounts = [Amount(n, unit) for unit in get_args(Unit) for n in getattr(arguments, unit) or ()]
+@click.command()
+@click.argument("checkpoint_file", type=options.PATH, metavar="CHECKPOINT")
+@click.argument("clip_list", type=options.PATH, metavar="CLIPS.csv")
+@click.option(
+    "--out", type=options.PATH, required=True, metavar="FOLDER", help="for the table, JSON and plot"
+)
+@click.option(
+    "--methods",
+    type=_Several(click.Choice(METHODS)),
+    default=",".join(_DEFAULTS.methods),
+    help=", ".join(METHODS),
+)
+@click.option(
+    "--invariant",
+    "invariant_file",
+    type=options.PATH,
+    metavar="CHECKPOINT",
+    help="the same, trained speaker-invariant",
+)
+@click.option("--minutes", type=_Several(options.AMOUNT), help="default: 1,3,5")
+@click.option(
+    "--percent", type=_Several(options.Number(0, 100, min_open=True)), help="of each speaker's pool"
+)
+@click.option("--takes", type=_Several(options.COUNT), help="of each text")
+@click.option("--layers", type=_Several(options.COUNT), help="pad only the first so many")
+@click.option("--folds", type=options.COUNT, default=_DEFAULTS.folds, metavar="N")
+@click.option("--speakers", type=_Several(click.STRING), help="default: those with 'adapt' rows")
+@click.option("--test-on-all", is_flag=True, help="test on the pool too; for unlabelled methods")
+@click.option(
+    "--steps", type=options.COUNT, metavar="N", help="default: the paper's, by the minutes"
+)
+@click.option("--batch-size", type=options.COUNT, default=_DEFAULTS.batch_size, metavar="N")
+@click.option("--rate", type=options.AMOUNT, default=_DEFAULTS.rate, metavar="RATE")
+@click.option("--seed", type=options.SEED, default=_DEFAULTS.seed, metavar="N")
+@click.option("--precision", type=click.Choice(["no", "bf16"]), default=_DEFAULTS.precision)
+@options.threads
+@options.mouth_crops
+def command(
+    checkpoint_file: Path,
+    clip_list: Path,
+    out: Path,
+    invariant_file: Path | None,
+    layers: list[int] | None,
+    threads: int | None,
+    **settings: Any,
+) -> None:
+    """Compare ways of adapting CHECKPOINT to speakers that it was trained without."""
+    if threads:
+        torch.set_num_threads(threads)
+    amounts = [Amount(n, unit) for unit in get_args(Unit) for n in settings.pop(unit) or ()]
     protocol = Protocol(
-        methods=arguments.methods,
-        amounts=amounts or Protocol.amounts,
-        layers=arguments.layers or Protocol.layers,
-        folds=arguments.folds,
-        speakers=arguments.speakers,
-        test_on_all=arguments.test_on_all,
-        steps=arguments.steps,
-        batch_size=arguments.batch_size,
-        rate=arguments.rate,
-        seed=arguments.seed,
-        mouth_crops=arguments.mouth_crops,
-        precision=arguments.precision,
+        amounts=amounts or _DEFAULTS.amounts, layers=layers or _DEFAULTS.layers, **settings
     )
-    checkpoint = Checkpoint.load(arguments.checkpoint)
-    invariant = arguments.invariant and Checkpoint.load(arguments.invariant)
-    clips = lipsdk.read_clip_list(arguments.clips)
+    checkpoint = Checkpoint.load(checkpoint_file)
+    invariant = Checkpoint.load(invariant_file) if invariant_file else None
+    clips = lipsdk.read_clip_list(clip_list)
     reads_words = checkpoint.run.manifest.vocabulary.task == "words"
     report = Report("accuracy" if reads_words else "wer", protocol)
     for row in Experiment(clips, checkpoint, invariant, protocol).rows():
         _log.info("%s: %s", f"{row.method} {row.amount}".strip(), report.add(row))
         # A run can take days, so what is done so far is always on disk.
-        report.write(arguments.out)
+        report.write(out)
     print(report.summary(), end="")
-
-
-def _several(parse: Callable[[str], T]) -> Callable[[str], list[T]]:
-    def values(text: str) -> list[T]:
-        return list(dict.fromkeys(parse(part.strip()) for part in text.split(",")))
-
-    return values
-
-
-def _method(text: str) -> str:
-    if text not in METHODS:
-        raise ArgumentTypeError(f"{text!r} is not one of {', '.join(METHODS)}")
-    return text
-
-
-def _percent(text: str) -> float:
-    if options.amount(text) > 100:
-        raise ArgumentTypeError(f"{text!r} is over 100")
-    return float(text)

@@ -1,13 +1,13 @@
 """`lipsdk export`: a checkpoint, a published model or any torch module to a `.lipmodel`."""
 
 import logging
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
+import click
 import msgspec
 from torch import nn
 
-from lipsdk.cli.options import count
+from lipsdk.cli import options
 from lipsdk.errors import ModelError
 from lipsdk.manifest import CropRecipe, Manifest, Vocabulary
 from lipsdk_export.exporter import export_model
@@ -19,63 +19,81 @@ from lipsdk_export.training.checkpoints import Checkpoint
 _log = logging.getLogger(__name__)
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "source", metavar="CHECKPOINT", help="a file, or package.module:factory for your own code"
-    )
-    parser.add_argument("--out", type=Path, required=True, metavar="MODEL")
-    parser.add_argument("--from", dest="preset", choices=PRESETS, help="whose checkpoint it is")
-    parser.add_argument("--tokens", type=Path, metavar="FILE", help="the outputs, one on each line")
-    parser.add_argument("--int8", action="store_true", help="a quarter of the size, and faster")
-    parser.add_argument("--reading-only", action="store_true", help="leave out the gradients")
-    parser.add_argument("--paddings", type=count, metavar="N", help="keep only the first so many")
-    parser.add_argument(
-        "--replaces",
-        type=Path,
-        metavar="MODEL",
-        help="an earlier export, whose profiles stay valid",
-    )
-    parser.add_argument("--name", help="default: the architecture's")
-    parser.add_argument("--licence", help="the weights' licence")
-    parser.add_argument("--training-data", metavar="TEXT", help="what it learned from, with credit")
-    own = parser.add_argument_group("for package.module:factory")
-    own.add_argument("--weights", type=Path, metavar="FILE", help="a state dict to load")
-    own.add_argument("--crop", type=_crop, metavar="WxH[,SPAN[,DROP[,FPS]]]", help="what it reads")
-    own.add_argument("--words", action="store_true", help="it gives one token a clip, not CTC")
+def _crop(text: str) -> CropRecipe:
+    values = text.replace("x", ",", 1).split(",")
+    try:
+        fields = ("width_px", "height_px", "span", "drop", "fps")[: len(values)]
+        return msgspec.convert(dict(zip(fields, values, strict=True)), CropRecipe, strict=False)
+    except (ValueError, msgspec.ValidationError) as error:
+        raise click.BadParameter(f"{text!r} is not a crop like 88x88,1.1 ({error})") from error
 
 
-def run(arguments: Namespace) -> None:
-    inputs = (Path(arguments.source), arguments.weights, arguments.tokens)
-    if any(path and path.resolve() == arguments.out.resolve() for path in inputs):
-        arguments.usage_error("--out would overwrite the checkpoint or its token list")
-    module, manifest = _load(arguments)
-    given = {key: getattr(arguments, key) for key in ("name", "licence", "training_data")}
-    manifest = msgspec.structs.replace(manifest, **{k: v for k, v in given.items() if v})
+@click.command()
+@click.argument("source", type=options.PATH_AS_TYPED, metavar="CHECKPOINT")
+@click.option("--out", type=options.PATH, required=True, metavar="MODEL")
+@click.option("--from", "preset", type=click.Choice(PRESETS), help="whose checkpoint it is")
+@click.option("--tokens", type=options.PATH, metavar="FILE", help="the outputs, one on each line")
+@click.option("--int8", is_flag=True, help="a quarter of the size, and faster")
+@click.option("--reading-only", is_flag=True, help="leave out the gradients")
+@click.option("--paddings", type=options.COUNT, metavar="N", help="keep only the first so many")
+@click.option(
+    "--replaces",
+    type=options.PATH,
+    metavar="MODEL",
+    help="an earlier export, whose profiles stay valid",
+)
+@click.option("--name", help="default: the architecture's")
+@click.option("--licence", help="the weights' licence")
+@click.option("--training-data", help="what it learned from, with credit")
+@click.option("--weights", type=options.PATH, metavar="FILE", help="a state dict for your module")
+@click.option("--crop", type=_crop, metavar="WxH[,SPAN[,DROP[,FPS]]]", help="what it reads")
+@click.option("--words", is_flag=True, help="it gives one token a clip, not CTC")
+def command(
+    source: str,
+    out: Path,
+    preset: str | None,
+    tokens: Path | None,
+    int8: bool,
+    reading_only: bool,
+    paddings: int | None,
+    replaces: Path | None,
+    weights: Path | None,
+    crop: CropRecipe | None,
+    words: bool,
+    **credits: str | None,
+) -> None:
+    """Turn a checkpoint into a .lipmodel.
+
+    CHECKPOINT is a file, or package.module:factory for a module of your own.
+    """
+    if any(path and path.resolve() == out.resolve() for path in (Path(source), weights, tokens)):
+        raise click.UsageError("--out would overwrite the checkpoint or its token list")
+    if not preset and names_a_factory(source):
+        module, manifest = _own_module(source, weights, tokens, crop, words)
+    else:
+        options.refuse("--weights", "--crop", "--words", because="goes with package.module:factory")
+        module, manifest = _checkpoint(Path(source), preset, tokens)
+    manifest = msgspec.structs.replace(manifest, **{k: v for k, v in credits.items() if v})
     report = export_model(
         module,
         manifest,
-        arguments.out,
-        reading_only=arguments.reading_only,
-        int8=arguments.int8,
-        paddings=arguments.paddings,
-        replaces=arguments.replaces,
+        out,
+        reading_only=reading_only,
+        int8=int8,
+        paddings=paddings,
+        replaces=replaces,
     )
-    print(f"Saved {arguments.out}: {report}")
+    print(f"Saved {out}: {report}")
 
 
-def _load(arguments: Namespace) -> tuple[nn.Module, Manifest]:
-    if not arguments.preset and names_a_factory(arguments.source):
-        return _own_module(arguments)
-    if arguments.weights or arguments.crop or arguments.words:
-        arguments.usage_error("--weights, --crop and --words go with package.module:factory")
-    if arguments.preset:
-        return load_preset(arguments.preset, Path(arguments.source), arguments.tokens)
-    if arguments.tokens:
-        arguments.usage_error("--tokens goes with --from or with package.module:factory")
+def _checkpoint(path: Path, preset: str | None, tokens: Path | None) -> tuple[nn.Module, Manifest]:
+    if preset:
+        return load_preset(preset, path, tokens)
+    options.refuse("--tokens", because="goes with --from or with package.module:factory")
     try:
-        checkpoint = Checkpoint.load(Path(arguments.source))
+        checkpoint = Checkpoint.load(path)
     except ModelError as error:
-        if not Path(arguments.source).is_file():
+        if not path.is_file():
             raise
         raise ModelError(f"{error}; for a published one, add --from {'|'.join(PRESETS)}") from error
     if checkpoint.step < checkpoint.run.steps:
@@ -83,24 +101,17 @@ def _load(arguments: Namespace) -> tuple[nn.Module, Manifest]:
     return checkpoint.module(), checkpoint.run.manifest
 
 
-def _own_module(arguments: Namespace) -> tuple[nn.Module, Manifest]:
-    module, manifest = load_factory(arguments.source, arguments.weights)
-    crop, vocabulary = (manifest.crop, manifest.vocabulary) if manifest else (None, None)
-    if arguments.tokens:
-        tokens = tuple(read_token_list(arguments.tokens))
-        vocabulary = Vocabulary("words" if arguments.words else "sentences", tokens)
-    crop = arguments.crop or crop
+def _own_module(
+    factory: str, weights: Path | None, tokens: Path | None, crop: CropRecipe | None, words: bool
+) -> tuple[nn.Module, Manifest]:
+    module, manifest = load_factory(factory, weights)
+    own_crop, vocabulary = (manifest.crop, manifest.vocabulary) if manifest else (None, None)
+    if tokens:
+        vocabulary = Vocabulary("words" if words else "sentences", tuple(read_token_list(tokens)))
+    crop = crop or own_crop
     if not crop or not vocabulary:
-        arguments.usage_error("give --crop and --tokens, or have the factory return a Manifest too")
-    assert crop and vocabulary
+        raise click.UsageError(
+            "give --crop and --tokens, or have the factory return a Manifest too"
+        )
     manifest = manifest or Manifest(type(module).__name__, crop, vocabulary)
     return module, msgspec.structs.replace(manifest, crop=crop, vocabulary=vocabulary)
-
-
-def _crop(text: str) -> CropRecipe:
-    values = text.replace("x", ",", 1).split(",")
-    try:
-        fields = ("width_px", "height_px", "span", "drop", "fps")[: len(values)]
-        return msgspec.convert(dict(zip(fields, values, strict=True)), CropRecipe, strict=False)
-    except (ValueError, msgspec.ValidationError) as error:
-        raise ArgumentTypeError(f"{text!r} is not a crop like 88x88,1.1 ({error})") from error

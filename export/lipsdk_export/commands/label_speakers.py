@@ -1,44 +1,49 @@
 """`lipsdk label-speakers`: fill in a clip list's `speaker` column by face recognition."""
 
-from argparse import ArgumentParser, Namespace
 from dataclasses import astuple
 from pathlib import Path
 
+import click
+
 import lipsdk
+from lipsdk.cli import options
 from lipsdk_export.datasets.clip_lists import write_clip_list
 from lipsdk_export.speakers.clustering import Thresholds
 from lipsdk_export.speakers.faces import FaceEmbedder
 from lipsdk_export.speakers.labelling import label_speakers, merge_checked
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("clips", metavar="CLIPS.csv")
-    parser.add_argument("--out", type=Path, required=True, metavar="LABELLED.csv")
-    job = parser.add_mutually_exclusive_group(required=True)
-    job.add_argument("--face-model", type=Path, metavar="ONNX", help="such as ArcFace")
-    job.add_argument("--merge", type=Path, metavar="PAIRS.csv", help="join the pairs marked 'yes'")
-    parser.add_argument(
-        "--raw-pixels", action="store_true", help="the model takes 0 to 255, not -1 to 1"
-    )
-    parser.add_argument(
-        "--thresholds",
-        type=float,
-        nargs=4,
-        default=astuple(Thresholds()),
-        metavar=("JOIN", "VERIFY", "MERGE", "REVIEW"),
-        help="cosine similarities (default: the paper's, %(default)s)",
-    )
-
-
-def run(arguments: Namespace) -> None:
-    if not all(-1 <= threshold <= 1 for threshold in arguments.thresholds):
-        arguments.usage_error("--thresholds must be from -1 to 1")
-    clips, out = lipsdk.read_clip_list(arguments.clips), arguments.out
-    if arguments.merge:
-        clips = merge_checked(clips, arguments.merge)
-    else:
-        embedder = FaceEmbedder(arguments.face_model, raw_pixels=arguments.raw_pixels)
+@click.command()
+@click.argument("clip_list", type=options.PATH, metavar="CLIPS.csv")
+@click.option("--out", type=options.PATH, required=True, metavar="LABELLED.csv")
+@click.option("--face-model", type=options.PATH, metavar="ONNX", help="such as ArcFace")
+@click.option("--merge", type=options.PATH, metavar="PAIRS.csv", help="join the pairs marked 'yes'")
+@click.option("--raw-pixels", is_flag=True, help="the model takes 0 to 255, not -1 to 1")
+@click.option(
+    "--thresholds",
+    type=options.Number(-1, 1),
+    nargs=4,
+    default=astuple(Thresholds()),
+    metavar="JOIN VERIFY MERGE REVIEW",
+    help="cosine similarities; the defaults are the paper's",
+)
+def command(
+    clip_list: Path,
+    out: Path,
+    face_model: Path | None,
+    merge: Path | None,
+    raw_pixels: bool,
+    thresholds: tuple[float, ...],
+) -> None:
+    """Fill in a clip list's speakers by face recognition."""
+    if bool(face_model) == bool(merge):
+        raise click.UsageError("give either --face-model or --merge")
+    clips = lipsdk.read_clip_list(clip_list)
+    if merge:
+        clips = merge_checked(clips, merge)
+    elif face_model:
+        embedder = FaceEmbedder(face_model, raw_pixels=raw_pixels)
         pairs = out.parent / f"{out.stem}-pairs.csv"
-        clips = label_speakers(clips, embedder, Thresholds(*arguments.thresholds), pairs)
+        clips = label_speakers(clips, embedder, Thresholds(*thresholds), pairs)
     write_clip_list(out, clips)
     print(f"Saved {out}: {len({clip.speaker for clip in clips} - {''})} speakers")

@@ -1,8 +1,9 @@
 """`lipsdk train`: a clip list to a checkpoint."""
 
-from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
+import click
 import torch
 
 import lipsdk
@@ -13,60 +14,72 @@ from lipsdk_export.training.optimiser import OPTIMISERS
 from lipsdk_export.training.trainer import TrainingOptions, train
 from lipsdk_export.training.vocabularies import read_lexicon
 
-
-def configure(parser: ArgumentParser) -> None:
-    defaults = TrainingOptions()
-    add = parser.add_argument
-    add("clips", metavar="CLIPS.csv", help="a list of labelled clips")
-    add("--out", type=Path, required=True, metavar="CHECKPOINT", help="resumed if it exists")
-    add("--arch", choices=ARCHITECTURES, default=defaults.architecture)
-    add("--steps", type=options.count, metavar="N", help="default: by the number of clips")
-    add("--batch-size", type=options.count, metavar="N", help="over all processes")
-    add("--rate", type=options.amount, help="the peak learning rate")
-    add("--optimiser", choices=OPTIMISERS)
-    add("--variation", type=float, metavar="0..1", help="how strongly clips are augmented")
-    add(
-        "--speaker-invariant",
-        type=options.amount,
-        nargs="?",
-        const=INVARIANCE,
-        default=0.0,
-        metavar="WEIGHT",
-        help=f"hide the speaker by gradient reversal (default weight: {INVARIANCE})",
-    )
-    add("--seed", type=int, default=defaults.seed, metavar="N")
-    add("--hold-out", metavar="A,B", help="speakers to validate on and not learn from, or 'none'")
-    add("--lexicon", type=Path, metavar="FILE", help="each word's phonemes (default: its letters)")
-    add("--precision", choices=["no", "bf16"], default=defaults.precision)
-    add("--curves", type=Path, metavar="FOLDER", help="write curves for TensorBoard")
-    add("--save-every", type=options.amount, default=defaults.save_period_s, metavar="SECONDS")
-    add("--threads", type=options.count, metavar="N", help="threads for the network on a CPU")
-    options.add_mouth_crops(parser)
+_DEFAULTS = TrainingOptions()
 
 
-def run(arguments: Namespace) -> None:
-    if arguments.seed < 0:
-        arguments.usage_error("--seed must not be negative")
-    if arguments.variation is not None and not 0 <= arguments.variation <= 1:
-        arguments.usage_error("--variation must be from 0 to 1")
-    if arguments.threads:
-        torch.set_num_threads(arguments.threads)
-    held_out = None if arguments.hold_out is None else arguments.hold_out.split(",")
-    settings = TrainingOptions(
-        architecture=arguments.arch,
-        steps=arguments.steps,
-        batch_size=arguments.batch_size,
-        rate=arguments.rate,
-        seed=arguments.seed,
+@click.command()
+@click.argument("clip_list", type=options.PATH, metavar="CLIPS.csv")
+@click.option(
+    "--out", type=options.PATH, required=True, metavar="CHECKPOINT", help="resumed if it exists"
+)
+@click.option(
+    "--arch", "architecture", type=click.Choice(ARCHITECTURES), default=_DEFAULTS.architecture
+)
+@click.option("--steps", type=options.COUNT, metavar="N", help="default: by the number of clips")
+@click.option("--batch-size", type=options.COUNT, metavar="N", help="over all processes")
+@click.option("--rate", type=options.AMOUNT, metavar="RATE", help="the peak learning rate")
+@click.option("--optimiser", type=click.Choice(OPTIMISERS))
+@click.option(
+    "--variation", type=options.Number(0, 1), metavar="X", help="how strongly clips are augmented"
+)
+@click.option(
+    "--speaker-invariant",
+    "invariance",
+    type=options.AMOUNT,
+    is_flag=False,
+    flag_value=INVARIANCE,
+    metavar="[WEIGHT]",
+    help=f"hide the speaker by gradient reversal (default weight: {INVARIANCE})",
+)
+@click.option("--seed", type=options.SEED, default=_DEFAULTS.seed, metavar="N")
+@click.option(
+    "--hold-out", metavar="A,B", help="speakers to validate on and not learn from, or 'none'"
+)
+@click.option(
+    "--lexicon",
+    type=options.PATH,
+    metavar="FILE",
+    help="each word's phonemes (default: its letters)",
+)
+@click.option("--precision", type=click.Choice(["no", "bf16"]), default=_DEFAULTS.precision)
+@click.option("--curves", type=options.PATH, metavar="FOLDER", help="write curves for TensorBoard")
+@click.option(
+    "--save-every",
+    "save_period_s",
+    type=options.AMOUNT,
+    default=_DEFAULTS.save_period_s,
+    metavar="SECONDS",
+)
+@options.threads
+@options.mouth_crops
+def command(
+    clip_list: Path,
+    out: Path,
+    invariance: float | None,
+    hold_out: str | None,
+    lexicon: Path | None,
+    threads: int | None,
+    **settings: Any,
+) -> None:
+    """Train a model on a list of labelled clips."""
+    if threads:
+        torch.set_num_threads(threads)
+    held_out = None if hold_out is None else hold_out.split(",")
+    training = TrainingOptions(
         held_out=() if held_out == ["none"] else held_out,
-        lexicon=arguments.lexicon and read_lexicon(arguments.lexicon),
-        mouth_crops=arguments.mouth_crops,
-        precision=arguments.precision,
-        optimiser=arguments.optimiser,
-        variation=arguments.variation,
-        invariance=arguments.speaker_invariant,
-        curves=arguments.curves,
-        save_period_s=arguments.save_every,
+        lexicon=read_lexicon(lexicon) if lexicon else None,
+        invariance=invariance or 0.0,
+        **settings,
     )
-    if scores := train(lipsdk.read_clip_list(arguments.clips), arguments.out, settings):
+    if scores := train(lipsdk.read_clip_list(clip_list), out, training):
         print(f"Validation, {scores}")

@@ -1,6 +1,5 @@
 """The `lipsdk` command. Results go to standard output, messages to standard error."""
 
-import argparse
 import io
 import logging
 import os
@@ -8,11 +7,14 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
+from typing import Any, NoReturn
+
+import click
 
 from lipsdk.cli.terminal import printable
-from lipsdk.errors import LipsdkError
+from lipsdk.errors import LipsdkError, SetupError
 
-# Each module has `configure(parser)` and `run(arguments)`. Only the one in use is imported.
+# Each module has a click command named `command`. Only the one in use is imported.
 _COMMANDS = {
     "try": ("lipsdk.cli.trial", "enroll and read a drawn sample talker, with no camera"),
     "read": ("lipsdk.cli.read", "read video files or a camera"),
@@ -33,49 +35,72 @@ _INTERRUPTED = 130
 _log = logging.getLogger("lipsdk")
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
+class _LazyGroup(click.Group):
+    """Help and completion list placeholders. A command is imported once it is chosen."""
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, placeholder, rest = super().resolve_command(ctx, args)
+        if name is None:
+            return name, placeholder, rest
+        module, _ = _COMMANDS[name]
+        try:
+            return name, import_module(module).command, rest
+        except ModuleNotFoundError as error:
+            if not module.startswith("lipsdk_export"):
+                raise
+            if ctx.resilient_parsing:
+                return name, placeholder, rest
+            raise SetupError(
+                f"`lipsdk {name}` needs {error.name}; in lipsdk's folder, run:"
+                ' pip install ".[export]"'
+            ) from error
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            ctx.exit(_INTERRUPTED)
+        except click.UsageError as error:
+            # The plain kind quotes surplus arguments, such as file names, without escaping them.
+            if type(error) is click.UsageError:
+                raise click.UsageError(printable(error.message), error.ctx) from error
+            raise
+
+
+@click.group(
+    cls=_LazyGroup,
+    commands=[click.Command(name, short_help=summary) for name, (_, summary) in _COMMANDS.items()],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
+@click.version_option(package_name="lipsdk", message="%(version)s")
+def _lipsdk() -> None:
+    """On-device, personal lip reading."""
+
+
+def main(argv: Sequence[str] | None = None) -> NoReturn:
     _set_up_output()
     _skip_mediapipe_drawing()
     # On pieces of a frame, OpenCV's threads add a third to the processor time and save none.
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     try:
-        arguments = _parser(argv[0] if argv else "").parse_args(argv)
-        return int(arguments.run(arguments) or 0)
+        # Expansion on Windows would also rewrite phrases that hold ? or %.
+        _lipsdk.main(argv, prog_name="lipsdk", windows_expand_args=False)
     except LipsdkError as error:
         _log.error("%s", error)
-    except KeyboardInterrupt:
-        return _INTERRUPTED
-    except BrokenPipeError:
-        # Python flushes once more on its way out, which would fail again.
+    except OSError as error:
+        _log.error("%s: %s", error.filename or "lipsdk", error.strerror or error)
+    _drop_unwritable_output()
+    sys.exit(1)
+
+
+def _drop_unwritable_output() -> None:
+    """Python flushes once more on its way out, and would report a full disk again."""
+    try:
+        print(end="", flush=True)
+    except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return 1
-
-
-def _parser(chosen: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("lipsdk", description="On-device, personal lip reading.")
-    parser.add_argument("--version", action="version", version=_version(chosen))
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, (module_name, summary) in _COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary)
-        if name == chosen:
-            try:
-                module = import_module(module_name)
-            except ModuleNotFoundError as error:
-                if not module_name.startswith("lipsdk_export"):
-                    raise
-                raise LipsdkError(
-                    f"`lipsdk {name}` needs {error.name}; in lipsdk's folder, run:"
-                    ' pip install ".[export]"'
-                ) from error
-            module.configure(command)
-            command.set_defaults(run=module.run, usage_error=command.error)
-    return parser
-
-
-def _version(chosen: str) -> str:
-    """Looking it up takes longer than reading a clip, so it is done only when asked for."""
-    return import_module("importlib.metadata").version("lipsdk") if chosen.startswith("-") else ""
 
 
 class _OneLine(logging.Formatter):

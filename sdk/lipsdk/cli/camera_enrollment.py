@@ -2,26 +2,35 @@
 
 import logging
 import sys
-from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
 import lipsdk
 from lipsdk.cli.live import Studio, open_studio
+from lipsdk.cli.live_options import LiveOptions
 from lipsdk.cli.reports import learning_bar
 from lipsdk.cli.terminal import is_interactive, printable
 
 _log = logging.getLogger(__name__)
 
 
-def enroll_at_camera(arguments: Namespace, reader: lipsdk.Reader, path: Path) -> lipsdk.Profile:
-    enrollment = reader.guide(path, _phrases(arguments, reader, path), takes=arguments.takes)
+def enroll_at_camera(
+    reader: lipsdk.Reader,
+    path: Path,
+    live: LiveOptions,
+    *,
+    phrase_file: Path | None,
+    model_prompts: bool,
+    takes: int | None,
+) -> lipsdk.Profile:
+    phrases = None if model_prompts else _phrases(reader, path, phrase_file)
+    enrollment = reader.guide(path, phrases, takes=takes)
     if enrollment.done:
         _log.info("Going on from %d saved takes.", enrollment.done)
     try:
         if enrollment.prompt is not None:
-            with open_studio(arguments) as studio:
-                _Prompter(enrollment, studio).record(arguments.pause)
+            with open_studio(live) as studio:
+                _Prompter(enrollment, studio).record(live.pause_s)
         if enrollment.prompt is not None:
             raise lipsdk.EnrollmentError(f"{path}: not made yet; the recording ended too early")
         _log.info("That is all. Learning.")
@@ -78,12 +87,10 @@ class _Prompter:
         _log.info("%s: %s", step, printable(texts.main))
 
 
-def _phrases(arguments: Namespace, reader: lipsdk.Reader, path: Path) -> Sequence[str] | None:
+def _phrases(reader: lipsdk.Reader, path: Path, phrase_file: Path | None) -> Sequence[str] | None:
     """The person's own phrases, or `None` for the model's prompts."""
-    if arguments.phrases:
-        return lipsdk.read_phrase_file(arguments.phrases)
-    if arguments.model_prompts:
-        return None
+    if phrase_file:
+        return lipsdk.read_phrase_file(phrase_file)
     if unfinished := lipsdk.unfinished_phrases(path):
         return _edited(unfinished)
     if path.exists():

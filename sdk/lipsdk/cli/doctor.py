@@ -1,24 +1,28 @@
 """`lipsdk doctor`: what works on this machine, and how to mend what does not."""
 
 import json
-from argparse import ArgumentParser, Namespace
+import sys
 from dataclasses import asdict
 
+import click
+
 import lipsdk
+from lipsdk.cli import options
 from lipsdk.cli.terminal import printable
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print JSON")
-    parser.epilog = "A missing camera, display or voice is a warning: files can be read without."
+@click.command()
+@options.as_json
+def command(as_json: bool) -> None:
+    """Check the runtime, the cameras and the paths.
 
-
-def run(arguments: Namespace) -> int:
+    A missing camera, display or voice is a warning: files can be read without.
+    """
     findings = list(lipsdk.diagnose())
     healthy = all(finding.status != "failed" for finding in findings)
-    if arguments.json:
+    if as_json:
         print(json.dumps({"ok": healthy, "checks": [asdict(finding) for finding in findings]}))
     else:
         for finding in findings:
             print(f"{finding.status:9}{finding.name:10}{printable(finding.detail)}")
-    return int(not healthy)
+    sys.exit(0 if healthy else 1)

@@ -1,22 +1,34 @@
 """`lipsdk evaluate`: score readings against a clip list."""
 
 import json
-from argparse import ArgumentParser, Namespace
+import sys
 from dataclasses import asdict
+from pathlib import Path
 
+import click
+
+import lipsdk
 from lipsdk.cli import options
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("clips", metavar="CLIPS.csv", help="a list of labelled clips")
-    options.add_profile(parser)
-    options.add_row_filters(parser)
-    options.add_model_options(parser)
-
-
-def run(arguments: Namespace) -> int:
-    clips, faults = options.chosen_clips(arguments), options.Faults()
-    reader = options.open_reader(arguments)
-    evaluation = reader.evaluate(clips, mouth_crops=arguments.mouth_crops, on_fault=faults)
-    print(json.dumps(asdict(evaluation)) if arguments.json else evaluation)
-    return faults.exit_status
+@click.command()
+@click.argument("clip_list", type=options.PATH, metavar="CLIPS.csv")
+@options.profile()
+@options.row_filters
+@options.reading
+def command(
+    clip_list: Path,
+    profile: str | None,
+    speaker: str | None,
+    split: str | None,
+    model: Path | None,
+    threads: int | None,
+    as_json: bool,
+    mouth_crops: bool,
+) -> None:
+    """Score readings of a list of labelled clips."""
+    clips, faults = options.chosen_clips(clip_list, speaker, split), options.Faults()
+    reader = lipsdk.load(model, threads=threads).with_profile(profile)
+    evaluation = reader.evaluate(clips, mouth_crops=mouth_crops, on_fault=faults)
+    print(json.dumps(asdict(evaluation)) if as_json else evaluation)
+    sys.exit(faults.exit_status)

@@ -2,13 +2,13 @@
 
 import logging
 import math
-from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from typing import TypeVar
 
 import lipsdk
 from lipsdk.cli.lettering import font_for
+from lipsdk.cli.live_options import LiveOptions
 from lipsdk.cli.preview import Preview, Texts
 from lipsdk.cli.terminal import TypedKeys, is_interactive
 
@@ -73,8 +73,8 @@ class Studio:
 
 
 @contextmanager
-def open_studio(arguments: Namespace) -> Iterator[Studio]:
+def open_studio(live: LiveOptions) -> Iterator[Studio]:
     with ExitStack() as stack:
-        camera = stack.enter_context(lipsdk.Camera(arguments.camera or 0))
-        window = None if arguments.no_window else stack.enter_context(closing(Preview()))
-        yield Studio(camera, window, arguments.push_to_talk)
+        camera = stack.enter_context(lipsdk.Camera(live.camera or 0))
+        window = None if live.no_window else stack.enter_context(closing(Preview()))
+        yield Studio(camera, window, live.push_to_talk)

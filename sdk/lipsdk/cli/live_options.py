@@ -1,24 +1,29 @@
 """The options that `read --live` and `enroll --camera` share."""
 
-from argparse import Namespace, _ActionsContainer
+from dataclasses import dataclass
+
+import click
 
 from lipsdk.cli import options
 
-NAMES = "no_window", "push_to_talk", "pause"
+FLAGS = "--no-window", "--push-to-talk", "--pause"
+
+add = options.together(
+    click.option("--no-window", is_flag=True, help="at a camera, use the terminal alone"),
+    click.option("--push-to-talk", is_flag=True, help="a key starts and ends each utterance"),
+    click.option(
+        "--pause",
+        "pause_s",
+        type=options.AMOUNT,
+        metavar="S",
+        help="seconds of stillness that end one",
+    ),
+)
 
 
-def add(parser: _ActionsContainer) -> None:
-    parser.add_argument("--no-window", action="store_true", help="use the terminal alone")
-    parser.add_argument(
-        "--push-to-talk", action="store_true", help="a key starts and ends each utterance"
-    )
-    parser.add_argument(
-        "--pause", type=options.amount, metavar="S", help="seconds of stillness that end one"
-    )
-
-
-def refuse(arguments: Namespace, names: tuple[str, ...], reason: str) -> None:
-    """An option that would be ignored is wrong usage."""
-    for name in names:
-        if getattr(arguments, name):
-            arguments.usage_error(f"--{name.replace('_', '-')} {reason}")
+@dataclass(frozen=True)
+class LiveOptions:
+    camera: str | None
+    no_window: bool
+    push_to_talk: bool
+    pause_s: float | None

@@ -1,61 +1,106 @@
-"""Options that several commands share."""
+"""Options and value types that several commands share."""
 
 import logging
 import math
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+from click.core import ParameterSource
+from click.shell_completion import CompletionItem
 
 import lipsdk
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 _log = logging.getLogger(__name__)
 
 
-def count(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
+class Number(click.FloatRange):
+    """A range that also refuses NaN and infinity."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not math.isfinite(number := super().convert(value, param, ctx)):
+            self.fail(f"{value} is not a finite number.", param, ctx)
+        return number
 
 
-def amount(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise ArgumentTypeError(f"{text!r} is not a number above 0")
-    return float(text)
+COUNT = click.IntRange(min=1)
+AMOUNT = Number(min=0, min_open=True)
+SEED = click.IntRange(min=0)
+# These complete as files and check nothing: a bad file is a failure, not wrong usage.
+PATH = click.Path(readable=False, path_type=Path)
+PATH_AS_TYPED = click.Path(readable=False)
 
 
-def add_model_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--model", help="a .lipmodel (default: the bundled starter)")
-    parser.add_argument("--threads", type=count, metavar="N", help="most threads for the network")
-    parser.add_argument("--json", action="store_true", help="print JSON")
-    add_mouth_crops(parser)
+def complete_profile(
+    ctx: click.Context, param: click.Parameter, typed: str
+) -> list[CompletionItem]:
+    names = [CompletionItem(name) for name in lipsdk.list_profiles() if name.startswith(typed)]
+    return names or [CompletionItem(typed, type="file")]
 
 
-def add_mouth_crops(parser: ArgumentParser) -> None:
-    parser.add_argument("--mouth-crops", action="store_true", help="the video shows only a mouth")
+def together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    """Several options as one decorator."""
+
+    def decorate(function: Function) -> Function:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
 
 
-def add_profile(parser: ArgumentParser, *, required: bool = False) -> None:
-    parser.add_argument(
-        "--profile", metavar="P", required=required, help="a name, or a path ending in .lipprofile"
+def profile(*, required: bool = False) -> Callable[[Function], Function]:
+    return click.option(
+        "--profile",
+        metavar="P",
+        required=required,
+        shell_complete=complete_profile,
+        help="a name, or a path ending in .lipprofile",
     )
 
 
-def add_row_filters(parser: ArgumentParser) -> None:
-    parser.add_argument("--speaker", metavar="NAME", help="use only this speaker's rows")
-    parser.add_argument("--split", type=str.casefold, metavar="NAME", help="use only these rows")
+model = click.option(
+    "--model", type=PATH, metavar="MODEL", help="a .lipmodel (default: the bundled starter)"
+)
+threads = click.option("--threads", type=COUNT, metavar="N", help="most threads for the network")
+as_json = click.option("--json", "as_json", is_flag=True, help="print JSON")
+mouth_crops = click.option("--mouth-crops", is_flag=True, help="the video shows only a mouth")
+reading = together(model, threads, as_json, mouth_crops)
+row_filters = together(
+    click.option("--speaker", metavar="NAME", help="use only this speaker's rows"),
+    click.option("--split", type=str.casefold, metavar="NAME", help="use only these rows"),
+)
 
 
-def open_reader(arguments: Namespace) -> "lipsdk.Reader":
-    """The model that the options name, seen through their profile if they give one."""
-    return lipsdk.load(arguments.model, threads=arguments.threads).with_profile(arguments.profile)
+def given(*flags: str) -> list[str]:
+    """Which of these options are on the command line."""
+    ctx = click.get_current_context()
+    names = {flag: param.name or "" for param in ctx.command.params for flag in param.opts}
+    return [f for f in flags if ctx.get_parameter_source(names[f]) is ParameterSource.COMMANDLINE]
 
 
-def chosen_clips(arguments: Namespace) -> "list[lipsdk.Clip]":
+def refuse(*flags: str, because: str) -> None:
+    """An option that would be ignored is wrong usage."""
+    if ignored := given(*flags):
+        raise click.UsageError(f"{ignored[0]} {because}")
+
+
+def at_most_one(*flags: str) -> None:
+    if len(clashing := given(*flags)) > 1:
+        raise click.UsageError(f"{' and '.join(clashing)} do not go together")
+
+
+def chosen_clips(clip_list: Path, speaker: str | None, split: str | None) -> "list[lipsdk.Clip]":
     clips = [
         clip
-        for clip in lipsdk.read_clip_list(arguments.clips)
-        if arguments.speaker in (None, clip.speaker) and arguments.split in (None, clip.split)
+        for clip in lipsdk.read_clip_list(clip_list)
+        if speaker in (None, clip.speaker) and split in (None, clip.split)
     ]
     if not clips:
-        raise lipsdk.ListError(f"{arguments.clips}: no row has that speaker and split")
+        raise lipsdk.ListError(f"{clip_list}: no row has that speaker and split")
     return clips
 
 

@@ -2,11 +2,13 @@
 
 import json
 import logging
-from argparse import ArgumentParser, Namespace
+import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
+import click
 import msgspec
 
 import lipsdk
@@ -17,45 +19,30 @@ from lipsdk.cli.terminal import printable
 _log = logging.getLogger(__name__)
 
 
-def configure(parser: ArgumentParser) -> None:
-    actions = parser.add_subparsers(required=True, metavar="ACTION")
-
-    def action(name: str, handler: Callable[[Namespace], None], summary: str) -> ArgumentParser:
-        command = actions.add_parser(name, help=summary, description=summary)
-        command.set_defaults(handler=handler)
-        if handler is not _list:
-            command.add_argument("profile", metavar="P", help="a name, or a .lipprofile path")
-        return command
-
-    for name, handler, summary in [
-        ("list", _list, "name the profiles in the data folder"),
-        ("show", _show, "describe a profile"),
-    ]:
-        action(name, handler, summary).add_argument("--json", action="store_true")
-    action("delete", _delete, "delete a profile and all its takes")
-    export = action("export", _export, "write a copy that reads as well and holds no takes")
-    export.add_argument("file", nargs="?", metavar="FILE", help="default: P-export.lipprofile")
-    export.add_argument("--out", metavar="FILE", help="the same as FILE")
-    for name, summary in [
-        ("add", "add a phrase, or more takes of one"),
-        ("correct", "say what a wrongly read video really says"),
-    ]:
-        add = action(name, _add, summary)
-        add.add_argument("text", metavar="TEXT")
-        add.add_argument("videos", nargs="+", metavar="VIDEO")
-        options.add_model_options(add)
-    remove = action("remove", _remove, "forget a phrase and its takes")
-    remove.add_argument("text", metavar="TEXT")
-    options.add_model_options(remove)
+_profile = click.argument("name", metavar="P", shell_complete=options.complete_profile)
+_text = click.argument("text", type=str.strip)
 
 
-def run(arguments: Namespace) -> None:
-    arguments.handler(arguments)
+class _TakesText(click.Command):
+    """A phrase such as "-5 degrees" is an argument, not a run of short options."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if "--" not in args:
+            args = [f" {arg}" if re.match(r"-([\d.]|[^-]* )", arg) else arg for arg in args]
+        return super().parse_args(ctx, args)
 
 
-def _list(arguments: Namespace) -> None:
+@click.group()
+def command() -> None:
+    """Look after stored profiles. P is a name, or a path ending in .lipprofile."""
+
+
+@command.command("list")
+@options.as_json
+def _list(as_json: bool) -> None:
+    """Name the profiles in the data folder."""
     names = lipsdk.list_profiles()
-    if arguments.json:
+    if as_json:
         print(json.dumps(names))
     elif names:
         print(*names, sep="\n")
@@ -63,10 +50,17 @@ def _list(arguments: Namespace) -> None:
         _log.info("There are no profiles yet; make one with `lipsdk enroll`.")
 
 
-def _show(arguments: Namespace) -> None:
-    path = lipsdk.profile_path(arguments.profile)
+@command.command("show")
+@_profile
+@options.as_json
+def _show(name: str, as_json: bool) -> None:
+    """Describe a profile."""
+    _describe(lipsdk.profile_path(name), as_json=as_json)
+
+
+def _describe(path: Path, *, as_json: bool) -> None:
     profile = lipsdk.Profile.load(path)
-    if arguments.json:
+    if as_json:
         facts = {"profile": str(path), "model": profile.model_name, "phrases": profile.phrases}
         print(
             json.dumps(facts | {"takes": len(profile.takes)} | msgspec.to_builtins(profile.report))
@@ -84,14 +78,25 @@ def _show(arguments: Namespace) -> None:
         print(f"Alike on the lips: {first!r} and {second!r}")
 
 
-def _delete(arguments: Namespace) -> None:
-    lipsdk.delete_profile(arguments.profile)
-    _log.info("Deleted %s", lipsdk.profile_path(arguments.profile))
+@command.command("delete")
+@_profile
+def _delete(name: str) -> None:
+    """Delete a profile and all its takes."""
+    lipsdk.delete_profile(name)
+    _log.info("Deleted %s", lipsdk.profile_path(name))
 
 
-def _export(arguments: Namespace) -> None:
-    source = lipsdk.profile_path(arguments.profile)
-    target = Path(arguments.out or arguments.file or f"{source.stem}-export.lipprofile")
+@command.command("export")
+@_profile
+@click.argument("file", type=options.PATH, required=False)
+@click.option("--out", type=options.PATH, metavar="FILE", help="the same as FILE")
+def _export(name: str, file: Path | None, out: Path | None) -> None:
+    """Write a copy that reads as well and holds no takes.
+
+    FILE is P-export.lipprofile by default.
+    """
+    source = lipsdk.profile_path(name)
+    target = out or file or Path(f"{source.stem}-export.lipprofile")
     profile = lipsdk.Profile.load(source)
     if target.exists():
         raise lipsdk.StorageError(f"{target}: exists already; choose another file")
@@ -99,20 +104,48 @@ def _export(arguments: Namespace) -> None:
     print(target)
 
 
-def _add(arguments: Namespace) -> None:
-    clips = [lipsdk.Clip(video, arguments.text) for video in arguments.videos]
-    _change(arguments, lambda reader: reader.add(clips, mouth_crops=arguments.mouth_crops))
+@command.command("add", cls=_TakesText)
+@_profile
+@_text
+@click.argument("videos", type=options.PATH, nargs=-1, required=True, metavar="VIDEO...")
+@options.reading
+def _add(name: str, text: str, videos: Sequence[Path], mouth_crops: bool, **reading: Any) -> None:
+    """Add a phrase, or more takes of one."""
+    clips = [lipsdk.Clip(video, text) for video in videos]
+    _change(name, lambda reader: reader.add(clips, mouth_crops=mouth_crops), **reading)
 
 
-def _remove(arguments: Namespace) -> None:
-    _change(arguments, lambda reader: reader.remove(arguments.text))
+command.add_command(
+    _TakesText(
+        "correct",
+        callback=_add.callback,
+        params=_add.params,
+        help="Say what a wrongly read video really says.",
+    )
+)
 
 
-def _change(arguments: Namespace, change: "Callable[[lipsdk.Reader], lipsdk.Profile]") -> None:
-    reader = lipsdk.load(arguments.model, threads=arguments.threads)
-    profile = reader.update_profile(arguments.profile, change)
+@command.command("remove", cls=_TakesText)
+@_profile
+@_text
+@options.reading
+def _remove(name: str, text: str, mouth_crops: bool, **reading: Any) -> None:
+    """Forget a phrase and its takes."""
+    _change(name, lambda reader: reader.remove(text), **reading)
+
+
+def _change(
+    name: str,
+    change: "Callable[[lipsdk.Reader], lipsdk.Profile]",
+    *,
+    model: Path | None,
+    threads: int | None,
+    as_json: bool,
+) -> None:
+    path = lipsdk.profile_path(name)
+    profile = lipsdk.load(model, threads=threads).update_profile(path, change)
     warn_of_look_alikes(profile.report)
-    if arguments.json:
-        _show(arguments)
+    if as_json:
+        _describe(path, as_json=True)
     else:
-        print(f"Saved {lipsdk.profile_path(arguments.profile)} with {len(profile.takes)} takes.")
+        print(f"Saved {path} with {len(profile.takes)} takes.")

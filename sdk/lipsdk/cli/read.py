@@ -1,86 +1,104 @@
 """`lipsdk read`: video files or a camera to text."""
 
 import logging
-from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+import click
 
 import lipsdk
 from lipsdk.cli import live_options, options
+from lipsdk.cli.live_options import LiveOptions
 from lipsdk.cli.transcripts import FORMATS, Transcript, caption
+
+Tell = Callable[["lipsdk.Utterance"], None]
 
 _log = logging.getLogger(__name__)
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("videos", nargs="*", metavar="VIDEO")
-    parser.add_argument("--format", choices=FORMATS, help="default: text")
-    parser.add_argument("--speak", action="store_true", help="say each text aloud")
-    parser.add_argument("--voice", metavar="NAME", help="which of the system's voices speaks")
-    expected = parser.add_mutually_exclusive_group()
-    expected.add_argument("--phrases", metavar="FILE", help="read only these, one on each line")
-    expected.add_argument("--hot-words", metavar="FILE", help="favour these, one on each line")
-    options.add_profile(parser)
-    options.add_model_options(parser)
-    live = parser.add_argument_group("at a camera")
-    live.add_argument("--live", action="store_true", help="read a camera until Ctrl-C or q")
-    live.add_argument("--camera", metavar="SOURCE", help="a number (default: 0) or a video file")
-    live_options.add(live)
+@click.command()
+@click.argument("videos", type=options.PATH_AS_TYPED, nargs=-1, metavar="[VIDEO]...")
+@click.option("--format", "form", type=click.Choice(FORMATS), default="text")
+@click.option("--speak", is_flag=True, help="say each text aloud")
+@click.option("--voice", metavar="NAME", help="which of the system's voices speaks")
+@click.option("--phrases", type=options.PATH, metavar="FILE", help="read only these, one a line")
+@click.option("--hot-words", type=options.PATH, metavar="FILE", help="favour these, one a line")
+@options.profile()
+@options.reading
+@click.option("--live", is_flag=True, help="read a camera until Ctrl-C or q")
+@click.option(
+    "--camera",
+    type=options.PATH_AS_TYPED,
+    metavar="SOURCE",
+    help="a number (default: 0) or a video file",
+)
+@live_options.add
+def command(
+    videos: Sequence[str],
+    form: str,
+    speak: bool,
+    voice: str | None,
+    phrases: Path | None,
+    hot_words: Path | None,
+    profile: str | None,
+    model: Path | None,
+    threads: int | None,
+    as_json: bool,
+    mouth_crops: bool,
+    live: bool,
+    **at_camera: Any,
+) -> None:
+    """Read video files or a camera."""
+    if live == bool(videos):
+        raise click.UsageError("give either video files or --live")
+    if form != "text" and (as_json or len(videos) > 1):
+        raise click.UsageError(f"--format {form} takes one video, and no --json")
+    if live:
+        options.refuse("--mouth-crops", because="is for files, not for --live")
+    else:
+        options.refuse("--camera", *live_options.FLAGS, because="needs --live")
+    if not speak:
+        options.refuse("--voice", because="needs --speak")
+    options.at_most_one("--phrases", "--hot-words")
 
-
-def run(arguments: Namespace) -> int:
-    _check_usage(arguments)
-    phrases, hot_words = (
-        lipsdk.read_phrase_file(path) if path else ()
-        for path in (arguments.phrases, arguments.hot_words)
+    only, favoured = (
+        lipsdk.read_phrase_file(path) if path else () for path in (phrases, hot_words)
     )
-    reader = options.open_reader(arguments).expecting(phrases=phrases, hot_words=hot_words)
+    reader = lipsdk.load(model, threads=threads).with_profile(profile)
+    reader = reader.expecting(phrases=only, hot_words=favoured)
+    faults = options.Faults()
     with ExitStack() as stack:
-        voice = stack.enter_context(lipsdk.Voice(arguments.voice)) if arguments.speak else None
-        form = "json" if arguments.json else arguments.format or "text"
-        transcript = Transcript(form, name_sources=len(arguments.videos) > 1)
+        speaker = stack.enter_context(lipsdk.Voice(voice)) if speak else None
+        transcript = Transcript("json" if as_json else form, name_sources=len(videos) > 1)
 
         def tell(utterance: lipsdk.Utterance) -> None:
             transcript.add(utterance)
-            if voice and utterance.text:
-                voice.say(utterance.text)
+            if speaker and utterance.text:
+                speaker.say(utterance.text)
 
-        return (_read_camera if arguments.live else _read_files)(arguments, reader, tell)
-
-
-def _check_usage(arguments: Namespace) -> None:
-    if arguments.live == bool(arguments.videos):
-        arguments.usage_error("give either video files or --live")
-    if arguments.live:
-        live_options.refuse(arguments, ("mouth_crops",), "is for files, not for --live")
-    else:
-        live_options.refuse(arguments, ("camera", *live_options.NAMES), "needs --live")
-    if not arguments.speak:
-        live_options.refuse(arguments, ("voice",), "needs --speak")
-    if arguments.format in ("srt", "vtt") and (arguments.json or len(arguments.videos) > 1):
-        arguments.usage_error(f"--format {arguments.format} takes one video, and no --json")
+        if live:
+            _read_camera(reader, LiveOptions(**at_camera), tell)
+        for video in videos:
+            try:
+                _read_file(reader, video, mouth_crops, tell)
+            except lipsdk.LipsdkError as fault:
+                faults(fault)
+    sys.exit(faults.exit_status)
 
 
-def _read_files(
-    arguments: Namespace, reader: "lipsdk.Reader", tell: "Callable[[lipsdk.Utterance], None]"
-) -> int:
-    faults = options.Faults()
-    for video in arguments.videos:
-        try:
-            is_silent = True
-            for utterance in reader.iter_read(video, mouth_crops=arguments.mouth_crops):
-                tell(utterance)
-                is_silent = False
-            if is_silent:
-                _log.warning("%s: no speech; the lips do not move as in speaking", video)
-        except lipsdk.LipsdkError as fault:
-            faults(fault)
-    return faults.exit_status
+def _read_file(reader: "lipsdk.Reader", video: str, mouth_crops: bool, tell: Tell) -> None:
+    is_silent = True
+    for utterance in reader.iter_read(video, mouth_crops=mouth_crops):
+        tell(utterance)
+        is_silent = False
+    if is_silent:
+        _log.warning("%s: no speech; the lips do not move as in speaking", video)
 
 
-def _read_camera(
-    arguments: Namespace, reader: "lipsdk.Reader", tell: "Callable[[lipsdk.Utterance], None]"
-) -> int:
+def _read_camera(reader: "lipsdk.Reader", live: LiveOptions, tell: Tell) -> None:
     from lipsdk.cli.live import open_studio
 
     def show(utterances: Iterable[lipsdk.Utterance]) -> None:
@@ -91,10 +109,8 @@ def _read_camera(
 
     with (
         suppress(KeyboardInterrupt),
-        open_studio(arguments) as studio,
-        reader.stream(
-            arguments.push_to_talk, pause_s=arguments.pause, source=studio.camera.name
-        ) as stream,
+        open_studio(live) as studio,
+        reader.stream(live.push_to_talk, pause_s=live.pause_s, source=studio.camera.name) as stream,
     ):
         studio.texts.note = "Mouth a phrase, then keep your lips still."
         studio.prepare(reader.profile.phrases if reader.profile else (), {})
@@ -103,4 +119,3 @@ def _read_camera(
             show(studio.results(stream))
         finally:
             show(stream.flush())
-    return 0

@@ -1,9 +1,11 @@
 """`lipsdk try`: the whole path, from video file to text, on a drawn talker."""
 
 import logging
+import sys
 import tempfile
-from argparse import ArgumentParser, Namespace
 from pathlib import Path
+
+import click
 
 import lipsdk
 from lipsdk.cli.reports import learning_bar
@@ -15,11 +17,12 @@ _TAKES = 2
 _log = logging.getLogger(__name__)
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.epilog = "It needs no camera, network or data, and stores nothing."
+@click.command()
+def command() -> None:
+    """Enroll and read a drawn sample talker.
 
-
-def run(arguments: Namespace) -> int:
+    It needs no camera, network or data, and stores nothing.
+    """
     print("This talker is synthetic: a drawing. It shows that lipsdk runs, not how well it reads.")
     reader = lipsdk.load()
     with tempfile.TemporaryDirectory(prefix="lipsdk-") as folder:
@@ -41,7 +44,7 @@ def run(arguments: Namespace) -> int:
         print(f"{said:22}{before:36}{after}")
     right = sum(said == after for said, _, after in rows)
     print(f"Read {right} of {len(rows)} correctly. Your turn: lipsdk enroll --camera --profile me")
-    return int(right < len(rows))
+    sys.exit(0 if right == len(rows) else 1)
 
 
 def _reading(reader: lipsdk.Reader, clip: lipsdk.Clip) -> str:

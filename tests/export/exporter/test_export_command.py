@@ -79,7 +79,7 @@ def test_a_model_that_cannot_learn_is_offered_for_reading(cli):
         (["mine:described", "--weights", "absent.pt"], 1, "cannot be opened"),
         (["mine:bare"], 2, "give --crop and --tokens"),
         (["mine:bare", "--crop", "14"], 2, "is not a crop"),
-        (["other.pt", "--crop", "14x11"], 2, "go with package.module:factory"),
+        (["other.pt", "--crop", "14x11"], 2, "goes with package.module:factory"),
         (["other.pt"], 1, "--from"),
     ],
 )

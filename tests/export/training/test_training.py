@@ -110,7 +110,8 @@ def test_a_killed_run_resumes_exactly(words, command, cli, tmp_path):
     killed, whole = tmp_path / "killed", tmp_path / "whole"
     # It hangs after its third save, so the kill cannot come too late however slow this process is.
     hanging = (
-        "import sys, time, lipsdk.cli, lipsdk_export.checkpoints as c; save = c.Checkpoint.save\n"
+        "import sys, time, lipsdk.cli, lipsdk_export.training.checkpoints as c\n"
+        "save = c.Checkpoint.save\n"
         "c.Checkpoint.save = lambda s, p: (save(s, p), s.step == 3 and time.sleep(600))\n"
         "lipsdk.cli.main(sys.argv[1:])"
     )
