@@ -68,7 +68,7 @@ def test_endless_speech_is_cut_at_the_limit_and_none_is_lost():
     frames = saying("a ba " * 40)
     with faults_stream() as stream:
         results = push(stream, frames) + stream.flush()
-    assert results[0][1] == (Advice.TOO_LONG,)
+    assert [faults for _, faults in results] == [(Advice.TOO_LONG,)] * 2
     assert all(take.duration_s <= MAX_UTTERANCE_S for take, _ in results)
     assert sum(len(take.times_s) for take, _ in results) == len(frames)
 

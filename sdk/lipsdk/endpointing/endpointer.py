@@ -2,147 +2,143 @@
 
 import math
 from collections import deque
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 import numpy as np
 
-from lipsdk.arrays import Doubles
-from lipsdk.endpointing.motion import (
-    CLEAR_MOVEMENT,
-    LAG_S,
-    PAUSE_S,
-    MotionMeter,
-    faint_movement,
-    mouth_shape,
-)
+from lipsdk.endpointing.motion import LAG_S, MotionMeter
+from lipsdk.endpointing.vad import STREAM, Span, VadOptions, has_speech, speech_span
 from lipsdk.landmarks.keyframe_tracking import MAX_GAP_S
 from lipsdk.limits import MAX_UTTERANCE_S
 from lipsdk.takes import MIN_TAKE_FRAMES, Patch, Take
 
-_PRE_ROLL_S = LAG_S + 0.3
-_POST_ROLL_S = 0.24
-# Faint movement leads into and out of speech, but a restless mouth must not hold an utterance open.
-_MAX_FAINT_S = 0.5
-_MIN_LIP_TRAVEL_PX = 0.8
-_MAX_LEAP_PX = 8.0
-_UPPER_LIP = np.s_[:11]
-_BRIEF_S = 0.5
-_BRIEF_RETURN_SHARE = 0.6
+
+class Interruption(Enum):
+    FACE_LOST = auto()
+    TOO_LONG = auto()
 
 
 @dataclass(frozen=True)
 class Spoken:
-    """A take, and whether it was ended by something other than the talker."""
-
     take: Take
-    face_lost: bool = False
-    too_long: bool = False
+    interruption: Interruption | None = None
+    """Why the take is only a part of an utterance. Every part has it, the last included."""
 
 
 class Endpointer:
-    """Clear movement starts an utterance, faint movement keeps it going, and a pause ends it.
+    """Cuts a take from the start of speech to the pause that ends it.
 
     With `push_to_talk`, only `press` and `flush` start and end one.
     """
 
     def __init__(
-        self, source: str, *, pause_s: float = PAUSE_S, push_to_talk: bool = False
+        self, source: str, options: VadOptions = STREAM, *, push_to_talk: bool = False
     ) -> None:
-        self._source, self._pause_s, self._push_to_talk = source, pause_s, push_to_talk
+        if push_to_talk:
+            # The key vouches for the utterance, as a file does for its recording.
+            options = replace(
+                options, min_reversal_px=0, min_reversal_share=0, max_leap_px=math.inf
+            )
+        self._source, self._options, self._push_to_talk = source, options, push_to_talk
         self._meter = MotionMeter()
         self._recent: deque[tuple[Patch, float]] = deque()
-        self._pressed = False
-        self._peak = 0.0
         self._start_s: float | None = None
-        self._clear_s = self._moved_s = self._stirred_s = -math.inf
+        self._interruption: Interruption | None = None
+        self._resumed_s = -math.inf
+        self.due_s = math.inf
+        """The time of the first patch that could end the utterance under way."""
 
     @property
     def speaking(self) -> bool:
-        return self._pressed or self._start_s is not None
+        return self._start_s is not None
 
-    def push(self, patch: Patch) -> list[Spoken]:
-        now_s = patch.time_s
-        is_after_gap = self._recent and now_s - self._recent[-1][0].time_s > MAX_GAP_S
-        ended = self.lose_face() if is_after_gap else []
-        movement = self._meter.push(now_s, patch.pixels, patch.lips)
-        self._recent.append((patch, movement))
-        self._follow(now_s, movement)
-        if self._start_s is None:
-            self._drop_before(now_s - _MAX_FAINT_S - _PRE_ROLL_S)
-        elif not self._push_to_talk and now_s - self._moved_s >= self._pause_s:
-            ended += map(Spoken, self._end(self._moved_s + _POST_ROLL_S))
-        elif now_s - self._recent[0][0].time_s >= MAX_UTTERANCE_S:
-            ended += (Spoken(take, too_long=True) for take in self._split())
-        return ended
+    def push(self, patches: Iterable[Patch]) -> list[Spoken]:
+        return [spoken for patch in patches for spoken in self._push(patch)]
 
-    def press(self) -> None:
-        self._pressed = self._push_to_talk
+    def press(self, time_s: float) -> None:
+        if self._push_to_talk and not self.speaking:
+            self._start_s, self._interruption = time_s, None
 
     def flush(self) -> list[Spoken]:
         """End the utterance that is under way, and let go of the key."""
-        self._pressed = False
-        return [Spoken(take) for take in self._end(math.inf)]
+        return self._end(math.inf)
 
     def lose_face(self) -> list[Spoken]:
-        """End the utterance that is under way, and compare nothing later with what came before."""
-        was_moving = bool(self._recent) and self._recent[-1][0].time_s - self._moved_s < LAG_S
-        takes = self._end(math.inf)
+        """Cut off the utterance under way, and compare nothing later with what came before."""
+        if self._push_to_talk:
+            self._interruption = Interruption.FACE_LOST
+            ended = self._cut(math.inf)
+        else:
+            if (span := self._speech()) and self._recent[-1][0].time_s - span.end_s < LAG_S:
+                self._interruption = Interruption.FACE_LOST
+            ended = self._end(math.inf)
+            # Speech that is under way when the face comes back has lost its beginning.
+            self._interruption = Interruption.FACE_LOST
         self._recent.clear()
-        self._meter = MotionMeter()
-        return [Spoken(take, face_lost=was_moving) for take in takes]
+        self._meter, self._resumed_s = MotionMeter(), math.inf
+        return ended
 
-    def _follow(self, now_s: float, movement: float) -> None:
-        if is_clear := movement >= CLEAR_MOVEMENT:
-            self._clear_s = now_s
-        self._peak = movement if self._start_s is None else max(self._peak, movement)
-        is_trailing = self._start_s is not None and now_s - self._clear_s > _MAX_FAINT_S
-        if movement >= faint_movement(self._peak) and not is_trailing:
-            if now_s - self._moved_s >= self._pause_s:
-                self._stirred_s = now_s
-            self._moved_s = now_s
-        if self._start_s is None and (self._pressed if self._push_to_talk else is_clear):
-            self._start_s = now_s if self._pressed else max(self._stirred_s, now_s - _MAX_FAINT_S)
-            self._drop_before(self._start_s - _PRE_ROLL_S)
-
-    def _end(self, end_s: float) -> list[Take]:
+    def _push(self, patch: Patch) -> list[Spoken]:
+        now_s, options = patch.time_s, self._options
+        is_after_gap = self._recent and now_s - self._recent[-1][0].time_s > MAX_GAP_S
+        ended = self.lose_face() if is_after_gap else []
+        self._resumed_s = min(self._resumed_s, now_s)
+        level = self._meter.push(now_s, patch.pixels, patch.lips)
+        self._recent.append((patch, level))
+        if level >= options.clear_movement and not self._push_to_talk:
+            self.due_s = now_s + options.pause_s
+            if self._start_s is None and (span := self._speech()):
+                self._start_s = span.start_s
         if self._start_s is None:
-            return []
-        self._start_s = None
-        return self._cut(end_s)
+            self._idle(now_s)
+            return ended
+        self._drop_before(Span(self._start_s, now_s).padded(options).start_s)
+        if now_s >= self.due_s:
+            ended += self._end_if_over(now_s)
+        if self._recent and now_s - self._recent[0][0].time_s >= MAX_UTTERANCE_S:
+            ended += self._split()
+        return ended
 
-    def _split(self) -> list[Take]:
+    def _idle(self, now_s: float) -> None:
+        """Keep only what could lead into an utterance."""
+        earliest = Span(now_s - self._options.max_faint_s, now_s)
+        self._drop_before(earliest.padded(self._options).start_s)
+        if now_s - self._resumed_s > LAG_S + self._options.pause_s:
+            self._interruption = None
+
+    def _end_if_over(self, now_s: float) -> list[Spoken]:
+        """The one place that decides whether stillness has ended an utterance."""
+        if (span := self._speech()) is None:
+            return self._end(now_s)
+        self.due_s = span.end_s + self._options.pause_s
+        return self._end(span.padded(self._options).end_s) if now_s >= self.due_s else []
+
+    def _speech(self) -> Span | None:
+        times_s = np.array([patch.time_s for patch, _ in self._recent])
+        return speech_span(times_s, np.array([level for _, level in self._recent]), self._options)
+
+    def _end(self, end_s: float) -> list[Spoken]:
+        ended = self._cut(end_s)
+        self._start_s, self._interruption, self.due_s = None, None, math.inf
+        return ended
+
+    def _split(self) -> list[Spoken]:
         """Cut an overlong utterance at its quietest late moment, so that no word is halved."""
         late = list(self._recent)[len(self._recent) // 2 :]
-        return self._cut(min(late, key=lambda entry: entry[1])[0].time_s)
+        if heads := self._cut(min(late, key=lambda entry: entry[1])[0].time_s):
+            self._interruption = Interruption.TOO_LONG
+        return [Spoken(head.take, Interruption.TOO_LONG) for head in heads]
 
-    def _cut(self, end_s: float) -> list[Take]:
-        if len(entries := self._drop_before(end_s)) < MIN_TAKE_FRAMES:
+    def _cut(self, end_s: float) -> list[Spoken]:
+        if not self.speaking or len(patches := self._drop_before(end_s)) < MIN_TAKE_FRAMES:
             return []
-        take = Take.of([patch for patch, _ in entries], self._source)
-        levels = np.array([movement for _, movement in entries])
-        has_moved = levels.max() >= CLEAR_MOVEMENT
-        is_wanted = has_moved and (self._push_to_talk or _looks_spoken(take, levels))
-        return [take] if is_wanted else []
+        take = Take.of(patches, self._source)
+        return [Spoken(take, self._interruption)] if has_speech(take, self._options) else []
 
-    def _drop_before(self, time_s: float) -> list[tuple[Patch, float]]:
+    def _drop_before(self, time_s: float) -> list[Patch]:
         dropped = []
         while self._recent and self._recent[0][0].time_s < time_s:
-            dropped.append(self._recent.popleft())
+            dropped.append(self._recent.popleft()[0])
         return dropped
-
-
-def _looks_spoken(take: Take, levels: Doubles) -> bool:
-    """Speech both parts and closes the lips. Chewing does neither, and a held smile only one."""
-    if take.lips is None:
-        return True
-    gap = mouth_shape(take.lips)[:, 0]
-    parting, closing = gap - np.minimum.accumulate(gap), np.maximum.accumulate(gap) - gap
-    lesser, greater = sorted([float(parting.max()), float(closing.max())])
-    if lesser < _MIN_LIP_TRAVEL_PX:
-        return False
-    if np.ptp(take.times_s[levels >= CLEAR_MOVEMENT]) >= _BRIEF_S:
-        return True
-    # A jump in the picture is as brief as a short word, but it throws the whole mouth aside, or
-    # the landmarks overshoot and come only part of the way back.
-    leap = np.linalg.norm(np.diff(take.lips[:, _UPPER_LIP].mean(1), axis=0), axis=1).max()
-    return bool(leap <= _MAX_LEAP_PX and lesser >= _BRIEF_RETURN_SHARE * greater)

@@ -86,11 +86,11 @@ def faint_movement(peak: float) -> float:
 
 def movement(take: Take) -> Doubles:
     """The meter's reading at each frame."""
-    return np.fromiter(_levels(take), np.float64)
+    return np.fromiter(movements(take), np.float64)
 
 
 def is_still(take: Take) -> bool:
-    return all(level < CLEAR_MOVEMENT for level in _levels(take))
+    return all(level < CLEAR_MOVEMENT for level in movements(take))
 
 
 def trimmed(take: Take) -> Take:
@@ -106,7 +106,8 @@ def trimmed(take: Take) -> Take:
     return take.between(spoken_s[0] - LAG_S - _MARGIN_S, spoken_s[-1] + _MARGIN_S)
 
 
-def _levels(take: Take) -> Iterator[float]:
+def movements(take: Take) -> Iterator[float]:
+    """The meter's reading at each frame."""
     lips = [None] * len(take.times_s) if take.lips is None else take.lips
     return map(MotionMeter().push, take.times_s.tolist(), take.pixels, lips)
 

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, filterfalse
+from itertools import chain
 from pathlib import Path
 
 from lipsdk.arrays import Pixels, StrPath
 from lipsdk.crops.cropping import face_patches, mouth_patches
 from lipsdk.endpointing.endpointer import Endpointer
-from lipsdk.endpointing.motion import is_still, trimmed
+from lipsdk.endpointing.vad import has_speech, trimmed
 from lipsdk.errors import LimitError, NoFaceError, VideoError
 from lipsdk.limits import MAX_CLIP_S, MAX_UTTERANCE_S
 from lipsdk.takes import MIN_TAKE_FRAMES, Patch, Take
@@ -20,7 +20,7 @@ Video = StrPath | Iterable[Pixels]
 def spoken_takes(video: Video, fps: float | None, *, mouth_crops: bool) -> Iterator[Take]:
     """A recording that may be one utterance is one. A longer one is cut at its pauses."""
     if mouth_crops:
-        yield from filterfalse(is_still, [whole_take(video, fps, mouth_crops=True)])
+        yield from filter(has_speech, [whole_take(video, fps, mouth_crops=True)])
         return
     frames, name = _frames_and_name(video, fps)
     clock = _Clock(frames)
@@ -32,7 +32,7 @@ def spoken_takes(video: Video, fps: float | None, *, mouth_crops: bool) -> Itera
     if opening and clock.time_s > MAX_UTTERANCE_S:
         yield from _cut_at_pauses(chain(opening, patches), name)
     else:
-        yield from filterfalse(is_still, [take_of(opening, name)])
+        yield from filter(has_speech, [take_of(opening, name)])
 
 
 def whole_take(video: Video, fps: float | None = None, *, mouth_crops: bool = False) -> Take:
@@ -87,7 +87,7 @@ class _Clock:
 def _cut_at_pauses(patches: Iterable[Patch], name: str) -> Iterator[Take]:
     endpointer = Endpointer(name)
     for patch in patches:
-        yield from (spoken.take for spoken in endpointer.push(patch))
+        yield from (spoken.take for spoken in endpointer.push([patch]))
     yield from (spoken.take for spoken in endpointer.flush())
 
 

@@ -104,6 +104,16 @@ class KeyframeTracker:
         """The face in the latest frame."""
         return self._seen.face if self._segment and self._seen else None
 
+    @property
+    def time_s(self) -> float:
+        """When the latest frame came."""
+        return self._latest_s
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether the face has been gone for too long to be followed through the gap."""
+        return self._seen is None or self._latest_s - self._seen.time_s > MAX_GAP_S
+
     def push(self, picture: Picture, time_s: float) -> list[TrackedFrame]:
         """Take a frame and return the tracked frames that are now final."""
         if not math.isfinite(time_s) or time_s < self._latest_s:
@@ -114,7 +124,7 @@ class KeyframeTracker:
         if (segment := self._segment) is None:
             self._moved_s = time_s
             return self._track(picture, time_s)
-        guess = TrackedFrame.around(segment.start.face, picture, time_s)
+        guess = TrackedFrame.around(segment.start.face.moved(segment.shift), picture, time_s)
         comparison = segment.keyframe.compare(guess.cut, segment.shift)
         if comparison.shift is not None and not comparison.unchanged and not self._sparse:
             # A second comparison, where the head now is, may save a run of the model.
@@ -126,8 +136,8 @@ class KeyframeTracker:
             return self.flush() + self._track(picture, time_s)
         segment.shift = comparison.shift
         if time_s + period_s > segment.due_s:
-            return self._track(picture, time_s)
-        self._seen = replace(guess, face=guess.face.moved(segment.shift))
+            return self._track(picture, time_s, guess)
+        self._seen = replace(guess, face=segment.start.face.moved(segment.shift))
         segment.waiting.append(self._seen)
         return [] if self._sparse else self.flush()
 
@@ -141,16 +151,20 @@ class KeyframeTracker:
     def close(self) -> None:
         self._tracker.close()
 
-    def _track(self, picture: Picture, time_s: float) -> list[TrackedFrame]:
+    def _track(
+        self, picture: Picture, time_s: float, guess: TrackedFrame | None = None
+    ) -> list[TrackedFrame]:
+        """Run the landmark model. `guess` lends its pixels if the face is where it was expected."""
         if (face := self._tracker.track(picture.rgb(), time_s)) is None:
             waiting, self._segment = self.flush(), None
-            if self._seen is None or time_s - self._seen.time_s > MAX_GAP_S:
+            if self._seen is None or self.is_lost:
                 return waiting
             return [
                 *waiting,
                 replace(TrackedFrame.around(self._seen.face, picture, time_s), lost=True),
             ]
-        self._seen = seen = TrackedFrame.around(face, picture, time_s)
+        seen = replace(guess, face=face) if guess else TrackedFrame.around(face, picture, time_s)
+        self._seen = seen
         settled = self._segment.settled(seen) if self._segment else []
         keyframe = Keyframe(seen.cut, patch_window(face.nose, face.eye_line, face.mouth))
         is_settled = time_s - self._moved_s >= self._pace.settling_s

@@ -5,22 +5,24 @@ Tracking, cropping and measuring are done frame by frame. Only the network is le
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Generic, Self, TypeVar
 
 import numpy as np
 
 from lipsdk.arrays import Doubles, Pixels
 from lipsdk.crops.cropping import Cropper
-from lipsdk.endpointing.endpointer import Endpointer, Spoken
-from lipsdk.endpointing.motion import PAUSE_S
+from lipsdk.endpointing.endpointer import Endpointer, Interruption, Spoken
+from lipsdk.endpointing.vad import STREAM
 from lipsdk.errors import FrameError
-from lipsdk.landmarks.keyframe_tracking import MAX_GAP_S, KeyframeTracker
+from lipsdk.landmarks.keyframe_tracking import KeyframeTracker
 from lipsdk.live.advice import Advice, Advisor
 from lipsdk.takes import Patch, Take
 from lipsdk.video.pictures import Picture
 
 Result = TypeVar("Result")
+
+_ADVICE_ON = {Interruption.FACE_LOST: Advice.FACE_LOST, Interruption.TOO_LONG: Advice.TOO_LONG}
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +52,11 @@ class Stream(Generic[Result]):
         if pause_s is not None and not 0 < pause_s < math.inf:
             raise FrameError(f"pause_s must be a positive number of seconds, not {pause_s}")
         self._handle = handle
-        self._endpointer = Endpointer(source, pause_s=pause_s or PAUSE_S, push_to_talk=push_to_talk)
+        options = replace(STREAM, pause_s=pause_s or STREAM.pause_s)
+        self._endpointer = Endpointer(source, options, push_to_talk=push_to_talk)
         self._advisor = Advisor()
         self._tracker, self._cropper = KeyframeTracker(), Cropper()
         self._crop: Pixels | None = None
-        self._seen_s = -math.inf
         self._closed = False
 
     @property
@@ -71,15 +73,13 @@ class Stream(Generic[Result]):
         picture = Picture.of(frame)
         ended = self._endpoint(self._cropper.push(self._tracker.push(picture, time_s)))
         self._advisor.push(picture.pixels, self._tracker.face, time_s)
-        if self._tracker.face is not None:
-            self._seen_s = time_s
-        elif time_s - self._seen_s > MAX_GAP_S:
+        if self._tracker.is_lost:
             ended += self._endpoint(self._cropper.flush()) + self._endpointer.lose_face()
         return self._results(ended)
 
     def press(self) -> None:
         """Start an utterance, in a push-to-talk stream."""
-        self._endpointer.press()
+        self._endpointer.press(self._tracker.time_s)
 
     def release(self) -> list[Result]:
         """End the utterance that `press` started. Still lips give no result."""
@@ -104,12 +104,11 @@ class Stream(Generic[Result]):
     def _endpoint(self, patches: list[Patch]) -> list[Spoken]:
         if patches:
             self._crop = patches[-1].pixels
-        return [spoken for patch in patches for spoken in self._endpointer.push(patch)]
+        return self._endpointer.push(patches)
 
     def _results(self, ended: Iterable[Spoken]) -> list[Result]:
         return [self._handle(spoken.take, self._faults(spoken)) for spoken in ended]
 
     def _faults(self, spoken: Spoken) -> tuple[Advice, ...]:
-        cut_short = {Advice.FACE_LOST: spoken.face_lost, Advice.TOO_LONG: spoken.too_long}
         faults = self._advisor.during(spoken.take.start_s, spoken.take.end_s)
-        return (*faults, *(advice for advice, applies in cut_short.items() if applies))
+        return (*faults, _ADVICE_ON[spoken.interruption]) if spoken.interruption else faults

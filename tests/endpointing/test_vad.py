@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import lipsdk
-from lipsdk.endpointing.motion import is_still, trimmed
 from lipsdk.endpointing.recordings import whole_take
+from lipsdk.endpointing.vad import has_speech, trimmed
 from lipsdk.video import talker
 from tests.support.scenes import resting, saying
 
@@ -31,7 +31,7 @@ def test_a_swaying_face_in_noisy_dim_light_is_still_and_stays_whole():
     frames = [talker.draw(sway=(12 * np.sin(i / 15), 5 * np.sin(i / 11))) for i in range(75)]
     dim = [(0.35 * f + rng.normal(0, 3, f.shape)).clip(0, 255).astype(np.uint8) for f in frames]
     take = whole_take(dim, talker.FPS)
-    assert is_still(take)
+    assert not has_speech(take)
     assert len(trimmed(take).times_s) == len(take.times_s)
 
 
@@ -48,5 +48,5 @@ def test_trimming_real_sentences_cuts_silence_and_no_word(data):
 def test_real_clips_without_silence_stay_whole(data):
     for clip in lipsdk.read_clip_list(data / "miracl-mouths/clips.csv")[::100]:
         take = whole_take(clip.path, mouth_crops=True)
-        assert not is_still(take)
+        assert has_speech(take)
         assert len(trimmed(take).times_s) == len(take.times_s)

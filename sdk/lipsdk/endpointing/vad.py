@@ -1,0 +1,121 @@
+"""Visual voice activity detection: whether and when a mouth speaks.
+
+Clear movement is speech, and so is the faint movement that no pause parts from it. Recordings and
+streams use this one rule, with different options.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from lipsdk.arrays import Doubles, Floats
+from lipsdk.endpointing.motion import LAG_S, mouth_shape, movements
+from lipsdk.takes import Take
+
+_UPPER_LIP = np.s_[:11]
+
+
+@dataclass(frozen=True)
+class VadOptions:
+    """The defaults suit a recording that is known to hold one utterance.
+
+    Stored profiles were trimmed with the defaults, so changing one changes how those read.
+    Movement and lengths are in the pixels of a patch.
+    """
+
+    clear_movement: float = 1.2
+    """A face at rest stays under 0.4, and soft speech reaches 2."""
+    faint_movement: float = 0.55
+    faint_share: float = 0.08
+    """Faint movement must also be this share of the peak: a lively mouth is less quiet at rest."""
+    max_faint_s: float = math.inf
+    """How long faint movement may lead into or out of clear movement."""
+    pause_s: float = 0.35
+    lead_s: float = 0.16
+    """The stillness that is kept before speech."""
+    trail_s: float = 0.16
+    """The stillness that is kept after it."""
+    min_reversal_px: float = 0.0
+    """How far the mouth must move one way and then back. A smile that is held does not."""
+    min_reversal_share: float = 0.0
+    """The same as a share of its whole movement, since landmarks overshoot a quick one."""
+    max_leap_px: float = math.inf
+    """A mouth that is thrown further than this in one frame shows a jump in the picture."""
+    leap_s: float = 0.5
+    """Movement that lasts this long is more than such a jump."""
+
+
+RECORDING = VadOptions()
+# Nobody vouches for what a camera sees, and a restless mouth must not hold an utterance open.
+STREAM = VadOptions(
+    max_faint_s=0.5,
+    lead_s=0.3,
+    trail_s=0.24,
+    min_reversal_px=0.8,
+    min_reversal_share=0.15,
+    max_leap_px=8,
+)
+
+
+class Span(NamedTuple):
+    """The times of the first and the last frame that show movement."""
+
+    start_s: float
+    end_s: float
+
+    def padded(self, options: VadOptions) -> "Span":
+        """Movement is seen `LAG_S` after it begins, so the start goes back by that too."""
+        return Span(self.start_s - LAG_S - options.lead_s, self.end_s + options.trail_s)
+
+
+def speech_span(times_s: Doubles, levels: Doubles, options: VadOptions) -> Span | None:
+    """From the start of the first speech to the end of the last, given each frame's movement."""
+    if not len(clear_s := times_s[levels >= options.clear_movement]):
+        return None
+    faint = max(options.faint_movement, options.faint_share * levels.max())
+    moving_s = times_s[levels >= min(faint, options.clear_movement)]
+    runs = np.cumsum(np.diff(moving_s, prepend=-np.inf) > options.pause_s)
+    first, last = runs[np.searchsorted(moving_s, clear_s[[0, -1]])]
+    spoken_s = moving_s[(first <= runs) & (runs <= last)]
+    return Span(
+        float(max(spoken_s[0], clear_s[0] - options.max_faint_s)),
+        float(min(spoken_s[-1], clear_s[-1] + options.max_faint_s)),
+    )
+
+
+def has_speech(take: Take, options: VadOptions = RECORDING) -> bool:
+    """Judged from the take alone, so that whoever asks again gets the same answer."""
+    clear_s = (
+        time_s
+        for time_s, level in zip(take.times_s, movements(take), strict=True)
+        if level >= options.clear_movement
+    )
+    if (first_s := next(clear_s, None)) is None:
+        return False
+    if take.lips is None:
+        return True
+    return _reverses(take.lips, options) and (
+        _leap_px(take.lips) <= options.max_leap_px
+        or any(time_s - first_s >= options.leap_s for time_s in clear_s)
+    )
+
+
+def trimmed(take: Take) -> Take:
+    """The take without the stillness before and after its speech. A still take stays whole."""
+    span = speech_span(take.times_s, np.fromiter(movements(take), np.float64), RECORDING)
+    return take.between(*span.padded(RECORDING)) if span else take
+
+
+def _reverses(lips: Floats, options: VadOptions) -> bool:
+    """Whether the mouth's gap, height or width both rises and falls. It need not close again."""
+    shape = mouth_shape(lips)
+    rise = (shape - np.minimum.accumulate(shape)).max(0)
+    fall = (np.maximum.accumulate(shape) - shape).max(0)
+    least = max(options.min_reversal_px, options.min_reversal_share * np.ptp(shape, axis=0).max())
+    return bool(np.minimum(rise, fall).max() >= least)
+
+
+def _leap_px(lips: Floats) -> float:
+    return float(np.linalg.norm(np.diff(lips[:, _UPPER_LIP].mean(1), axis=0), axis=1).max())
