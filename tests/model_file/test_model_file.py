@@ -1,6 +1,9 @@
 import json
 import zipfile
+from dataclasses import replace
+from pathlib import Path
 
+import msgspec
 import numpy as np
 import onnx
 import pytest
@@ -8,7 +11,15 @@ from onnx import helper, numpy_helper
 
 from lipsdk.engines.network import Network
 from lipsdk.errors import ModelError
-from lipsdk.model_file import GRADIENTS, INFERENCE, OPTIMIZER, WEIGHTS, Model, onnx_wire
+from lipsdk.model_file import (
+    GRADIENTS,
+    INFERENCE,
+    MODEL_FORMAT,
+    OPTIMIZER,
+    WEIGHTS,
+    Model,
+    onnx_wire,
+)
 from lipsdk_export.exporter import export_model
 from tests.support.small_models import CROP, build, manifest, plain
 
@@ -181,3 +192,34 @@ def test_damage_anywhere_in_a_graph_is_one_quiet_line(altered, capfd):
     assert any("cannot be run" in line for line in refusals)
     assert all(line.isprintable() for line in refusals)
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("name", ["../../pad", "a/b", "C:pad", "", "pad\n", "p" * 65])
+def test_a_paddings_name_is_a_plain_identifier(altered, name):
+    path = altered("manifest.json", in_json(lambda h: h["paddings"].update({name: [1, 1]})))
+    assert_refused(path, "not a plain identifier")
+
+
+def with_wider_crop(model, path):
+    crop = msgspec.structs.replace(model.manifest.crop, span=2.0)
+    MODEL_FORMAT.write(path, msgspec.structs.replace(model.manifest, crop=crop), model.members)
+    return Model.load(path)
+
+
+def test_an_edited_model_loses_its_inherited_hash(original, tmp_path):
+    earlier = Model.load(Path(__file__).parents[1] / "profiles" / "version-1.lipmodel")
+    replace(Model.load(original).replacing(earlier), path=tmp_path / "new").save()
+    model = Model.load(tmp_path / "new")
+    assert model.content_hash == earlier.content_hash
+    assert with_wider_crop(model, tmp_path / "edited").content_hash != earlier.content_hash
+
+
+def test_a_released_model_keeps_its_inherited_hash(altered):
+    path = altered("manifest.json", in_json(lambda header: header.update(inherited_hash="1" * 64)))
+    assert Model.load(path).content_hash == "1" * 64
+
+
+def test_only_the_released_starter_has_the_released_starters_hash(altered):
+    starters = "698985a623ce3365e44a78f3a0c4e6d0308906d69e34419b7429a9e0077f2ea2"
+    path = altered("manifest.json", in_json(lambda header: header.update(inherited_hash=starters)))
+    assert Model.load(path).content_hash != starters

@@ -7,6 +7,7 @@ import shutil
 import zipfile
 from http import HTTPStatus
 from http.client import HTTPException
+from importlib.metadata import version
 from pathlib import Path
 from urllib.request import Request, urlopen
 
@@ -61,7 +62,9 @@ def download_grid(folder: Path, record_url: str = GRID_RECORD) -> None:
 def _request(url: str, start: int = 0) -> Request:
     if not url.startswith(("https://", "http://")):
         raise CorpusError(f"{url}: not an http or https address")
-    return Request(url, headers={"Range": f"bytes={start}-"} if start else {})
+    # Zenodo turns away urllib's own User-Agent.
+    headers = {"User-Agent": f"lipsdk/{version('lipsdk')}"}
+    return Request(url, headers=headers | ({"Range": f"bytes={start}-"} if start else {}))
 
 
 def _fetch(url: str, part: Path, archive: _Archive) -> None:

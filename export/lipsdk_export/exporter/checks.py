@@ -21,7 +21,7 @@ OUTPUT_TOLERANCE = 1e-4
 GRADIENT_TOLERANCE = 1e-3
 NOISY_GRADIENT_TOLERANCE = 1e-2
 INT8_TOLERANCE = 0.2
-SUCCESSION_TOLERANCE = 0.01
+REPLACEMENT_TOLERANCE = 0.01
 ROUNDING = 1e-6
 # Clips and frames, both unlike those that the graph was traced and measured with.
 CHECKED_SIZES = ((1, 7), (4, 10))
@@ -88,7 +88,7 @@ def check_rounding(model: Model, padded: PaddedModule) -> float:
     return error
 
 
-def check_succession(model: Model, earlier: Model) -> None:
+def check_replacement(model: Model, earlier: Model) -> None:
     """Refuse a model that would not read with the profiles of `earlier` as that did."""
     ours, theirs = (
         (one.manifest.crop, one.manifest.vocabulary, one.signatures[INFERENCE])
@@ -98,7 +98,7 @@ def check_succession(model: Model, earlier: Model) -> None:
         random = np.random.default_rng(0)
         given = _random_frames(model, CHECKED_SIZES[-1], random), random_paddings(model, random)
         pairs = _paired(Network(model).run(*given), Network(earlier).run(*given))
-        if _spread_error(pairs) <= SUCCESSION_TOLERANCE:
+        if _spread_error(pairs) <= REPLACEMENT_TOLERANCE:
             return
     raise ExportError(
         f"{earlier.path} reads differently, so its profiles would not fit; to replace it, export"

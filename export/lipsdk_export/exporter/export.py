@@ -19,8 +19,8 @@ from lipsdk_export.exporter.borders import Border
 from lipsdk_export.exporter.checks import (
     check_gradients,
     check_outputs,
+    check_replacement,
     check_rounding,
-    check_succession,
 )
 from lipsdk_export.exporter.errors import READING_ONLY_OFFER, ExportError, failing_as
 from lipsdk_export.exporter.gradients import differentiate
@@ -79,9 +79,7 @@ def export_model(
                 f" learn; {READING_ONLY_OFFER}"
             )
         shapes = {name: border.shape for name, border in padded.borders.items()}
-        manifest = msgspec.structs.replace(
-            manifest, paddings=shapes, inherited_hash=earlier.content_hash if earlier else None
-        )
+        manifest = msgspec.structs.replace(manifest, paddings=shapes, inherited_hash=None)
         graph = trace(padded, manifest.crop)
         settle_branches(graph, manifest.crop)
         measure_shapes(graph, manifest.crop)
@@ -100,7 +98,8 @@ def export_model(
                 model = build(round_weights(graph))
                 int8_error = check_rounding(model, padded)
             if earlier:
-                check_succession(model, earlier)
+                check_replacement(model, earlier)
+                model = model.replacing(earlier)
     model.save()
     values = sum(map(math.prod, shapes.values()))
     return ExportReport(len(shapes), values, output_error, gradient_error, int8_error)

@@ -24,7 +24,7 @@ from lipsdk_export.datasets.splits import split
 from lipsdk_export.models import ARCHITECTURES
 from lipsdk_export.protocol import adapters
 from lipsdk_export.protocol.adapters import Adapter, CodedNetwork, CodeLearning
-from lipsdk_export.protocol.pools import Amount, Speaker, unseen_speakers
+from lipsdk_export.protocol.pools import Amount, Speaker, refuse_seen_speakers, unseen_speakers
 from lipsdk_export.protocol.results import Row, Trial
 from lipsdk_export.training.checkpoints import Checkpoint
 from lipsdk_export.training.crop_cache import CropCache
@@ -126,6 +126,8 @@ class Experiment:
         if any("invariant" in name for name in protocol.methods):
             self._invariant = self._invariant_module(invariant).to(self._accelerator.device)
         self._speakers = unseen_speakers(clips, protocol.speakers, self._cache)
+        for trained in filter(None, (checkpoint, invariant)):
+            refuse_seen_speakers(trained.run, clips, self._speakers)
         if protocol.test_on_all:
             self._speakers = [Speaker(s.name, [], s.pool + s.tested) for s in self._speakers]
 

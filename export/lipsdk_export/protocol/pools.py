@@ -1,18 +1,25 @@
 """Each test speaker's clips: a pool to adapt on, the rest to test on, and draws from the pool."""
 
+import logging
 import random
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal
 
 from lipsdk.endpointing.clips import first_minutes, in_rounds
 from lipsdk.errors import ListError
 from lipsdk.lists import Clip
-from lipsdk_export.datasets.splits import ADAPT, TEST, halves
+from lipsdk_export.datasets.splits import ADAPT, TEST, halves, split
+from lipsdk_export.training.checkpoints import Run
 from lipsdk_export.training.crop_cache import CropCache
+from lipsdk_export.training.planning import clips_digest
 
 Unit = Literal["minutes", "percent", "takes"]
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -72,3 +79,24 @@ def unseen_speakers(
             raise ListError(f"the speaker {name!r} needs clips to adapt on and clips to test on")
         speakers.append(Speaker(name, pool, tested))
     return speakers
+
+
+def refuse_seen_speakers(run: Run, clips: Sequence[Clip], tested: Sequence[Speaker]) -> None:
+    seen = _speakers_by_digest(run, clips) if run.speakers is None else run.speakers
+    if seen is None:
+        _log.warning("The checkpoint does not name its speakers; it must not have seen these.")
+    elif names := [speaker.name for speaker in tested if speaker.name in seen]:
+        raise ListError(
+            f"the checkpoint was trained on {', '.join(names)}, so their scores would mislead;"
+            f" train with --hold-out {','.join(names)}"
+        )
+
+
+def _speakers_by_digest(run: Run, clips: Sequence[Clip]) -> set[str] | None:
+    """The speakers of a run that does not name them, if it learned from this list's usual rows."""
+    for held_out, mouth_crops in product((None, ()), (False, True)):
+        with suppress(ListError):
+            learning, _ = split(clips, held_out, run.seed)
+            if clips_digest(learning, mouth_crops) == run.clips_digest:
+                return {clip.speaker for clip in learning}
+    return None

@@ -2,7 +2,6 @@
 
 import csv
 import logging
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -17,6 +16,7 @@ from lipsdk.lists import Clip, read_phrase_file
 from lipsdk_export.datasets.clip_lists import relative_path, write_table
 from lipsdk_export.speakers.clustering import Thresholds, borderline_pairs, find_speakers
 from lipsdk_export.speakers.faces import FaceEmbedder
+from lipsdk_export.training.hardware import usable_cores
 
 _PAIR_COLUMNS = ("speaker", "other", "similarity", "clip", "other_clip", "same")
 _YES = ("y", "yes", "true", "1", "x")
@@ -79,7 +79,7 @@ def _embeddings(clips: Sequence[Clip], embedder: FaceEmbedder) -> dict[int, Floa
             _log.warning("Skipped %s", error)
             return None
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(usable_cores()) as pool:
         results = tqdm(pool.map(embed, clips), "Faces", len(clips), disable=None)
         found = {row: vector for row, vector in enumerate(results) if vector is not None}
     if not found:

@@ -28,6 +28,10 @@ class Run(msgspec.Struct, frozen=True):
     optimiser: str = "muon"
     variation: float = 1.0
     invariance: float = 0.0
+    speakers: tuple[str, ...] | None = None
+    """Those whom it learns from. Checkpoints of lipsdk 0.1.0 do not name them."""
+    extends_steps: int = 0
+    """The steps of the finished run that this one goes on from."""
 
     def new_module(self) -> nn.Module:
         return ARCHITECTURES[self.architecture].build(self.manifest.vocabulary, self.manifest.crop)
@@ -59,7 +63,8 @@ class Checkpoint:
             run = msgspec.json.decode(header["run"], type=Run)
             if run.architecture not in ARCHITECTURES:
                 raise ValueError(f"unknown architecture {run.architecture!r}")
-            return cls(run, int(header["step"]), safetensors.torch.load_file(path))
+            # Read and not mapped, because Windows cannot replace a file that is mapped.
+            return cls(run, int(header["step"]), safetensors.torch.load(path.read_bytes()))
         except OSError as error:
             raise ModelError(f"{path}: cannot be opened") from error
         except (safetensors.SafetensorError, msgspec.DecodeError, KeyError, ValueError) as error:

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
 from lipsdk_export.training.dataset import Batches
+from lipsdk_export.training.hardware import loader_workers, mixed_precision, native_precision
 from lipsdk_export.training.optimiser import Optimiser
 
 _MAX_GRADIENT_NORM = 5.0
@@ -26,7 +27,9 @@ def open_accelerator(precision: str, *, idle_weights: bool = False) -> Accelerat
     ]
     is_alone = os.environ.get("WORLD_SIZE", "1") == "1"
     return Accelerator(
-        mixed_precision=precision, cpu=on_cpu, kwargs_handlers=[] if is_alone else among_processes
+        mixed_precision=native_precision(precision),
+        cpu=on_cpu,
+        kwargs_handlers=[] if is_alone else among_processes,
     )
 
 
@@ -39,13 +42,15 @@ def train_steps(
     rate_at: Callable[[int], float],
 ) -> Iterator[tuple[int, Tensor]]:
     """Take `steps`. After each, yield how many of the run's are done, and this process's loss."""
-    loader = DataLoader(batches, None, sampler=steps, num_workers=_loader_workers(accelerator))
+    loader = DataLoader(
+        batches, None, sampler=steps, num_workers=loader_workers(accelerator.device)
+    )
     prepared = accelerator.prepare(objective) if accelerator.num_processes > 1 else objective
     try:
         for done, batch in enumerate(loader, steps.start + 1):
             # Seeding dropout by the step makes a resumed run equal an unbroken one.
             torch.manual_seed(hash((batches.seed, done, 0)))
-            with accelerator.autocast():
+            with mixed_precision(accelerator):
                 loss = prepared.train()({k: v.to(accelerator.device) for k, v in batch.items()})
             objective.zero_grad()
             accelerator.backward(loss)
@@ -57,10 +62,3 @@ def train_steps(
             # A wrapper that lived on would go on averaging these weights' gradients.
             del prepared
             accelerator.free_memory()
-
-
-def _loader_workers(accelerator: Accelerator) -> int:
-    """A CPU needs its cores for the network; a GPU needs them to keep it fed."""
-    if accelerator.device.type == "cpu":
-        return 1
-    return max((os.cpu_count() or 1) // torch.cuda.device_count() - 1, 1)

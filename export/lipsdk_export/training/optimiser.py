@@ -21,8 +21,8 @@ class Optimiser:
     def __init__(self, name: str, weights: Iterable[Tensor], hidden: Sequence[Tensor] = ()) -> None:
         self.weights = [weight for weight in weights if weight.requires_grad]
         self._hidden = hidden if name == "muon" else ()
-        # Muon takes only matrices, so it is given flat views of the convolutions' kernels.
-        self._matrices = [weight.detach().view(len(weight), -1) for weight in self._hidden]
+        # Muon takes only matrices, so it is given the convolutions' kernels flattened.
+        self._matrices = [weight.detach().flatten(1) for weight in self._hidden]
         others = [weight for weight in self.weights if all(weight is not w for w in self._hidden)]
         decay = _ADAMW_DECAY if name == "adamw" else 0.0
         self.parts: list[torch.optim.Optimizer] = [
@@ -34,12 +34,19 @@ class Optimiser:
             )
             self.parts.insert(0, muon)
 
+    @torch.no_grad()
     def step(self, rate: float) -> None:
-        for matrix, weight in zip(self._matrices, self._hidden, strict=True):
-            matrix.grad = None if weight.grad is None else weight.grad.reshape(matrix.shape)
+        pairs = list(zip(self._matrices, self._hidden, strict=True))
+        for matrix, weight in pairs:
+            # Flattened anew, because cuDNN moves a recurrent layer's weights to a new buffer.
+            matrix.data = weight.flatten(1)
+            matrix.grad = None if weight.grad is None else weight.grad.flatten(1)
         for part in self.parts:
             part.param_groups[0]["lr"] = rate
             part.step()
+        for matrix, weight in pairs:
+            # A channels-last kernel was flattened into a copy.
+            weight.copy_(matrix.view_as(weight))
 
     def state(self) -> dict[str, Tensor]:
         return {

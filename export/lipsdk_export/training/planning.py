@@ -10,13 +10,24 @@ from statistics import median
 import msgspec
 
 from lipsdk.crops.rendering import frame_count
-from lipsdk.errors import ListError
+from lipsdk.errors import ListError, ModelError
 from lipsdk.lists import Clip
 from lipsdk.manifest import CropRecipe, Manifest
 from lipsdk_export.models import ARCHITECTURES, Architecture
-from lipsdk_export.training.checkpoints import Run
+from lipsdk_export.training.checkpoints import Checkpoint, Run
 from lipsdk_export.training.crop_cache import CropCache
 from lipsdk_export.training.vocabularies import Lexicon, infer_vocabulary
+
+_OPTIONS = {
+    "architecture": "--arch",
+    "steps": "--steps",
+    "batch_size": "--batch-size",
+    "rate": "--rate",
+    "seed": "--seed",
+    "optimiser": "--optimiser",
+    "variation": "--variation",
+    "invariance": "--speaker-invariant",
+}
 
 
 @dataclass(frozen=True)
@@ -65,11 +76,10 @@ def plan(clips: Sequence[Clip], cache: CropCache, options: TrainingOptions) -> R
         vocabulary,
         training_data=f"{len(clips)} clips of {speakers} speakers",
     )
-    rows = [(Path(clip.path).name, clip.speaker, clip.text) for clip in clips]
     return Run(
         architecture=options.architecture,
         manifest=manifest,
-        clips_digest=hashlib.sha256(repr((rows, options.mouth_crops)).encode()).hexdigest(),
+        clips_digest=clips_digest(clips, options.mouth_crops),
         steps=options.steps or math.ceil(recipe.steps_per_clip * len(clips)),
         batch_size=options.batch_size or recipe.batch_size,
         rate=options.rate or recipe.rate,
@@ -77,7 +87,39 @@ def plan(clips: Sequence[Clip], cache: CropCache, options: TrainingOptions) -> R
         optimiser=options.optimiser or recipe.optimiser,
         variation=recipe.variation if options.variation is None else options.variation,
         invariance=options.invariance,
+        speakers=tuple(sorted({clip.speaker for clip in clips})),
     )
+
+
+def clips_digest(clips: Sequence[Clip], mouth_crops: bool) -> str:
+    rows = [(Path(clip.path).name, clip.speaker, clip.text) for clip in clips]
+    return hashlib.sha256(repr((rows, mouth_crops)).encode()).hexdigest()
+
+
+def resumed(path: Path, run: Run, options: TrainingOptions) -> Checkpoint:
+    """The checkpoint at `path` as a part of `run`. Given more steps, a finished run goes on."""
+    checkpoint = Checkpoint.load(path)
+    stored = checkpoint.run
+    if checkpoint.step == stored.steps < (options.steps or 0):
+        stored = msgspec.structs.replace(stored, steps=run.steps, extends_steps=stored.steps)
+    if stored.clips_digest != run.clips_digest:
+        differences = ["other clips, texts, speakers, --hold-out or --mouth-crops"]
+    else:
+        differences = [
+            f"{option} {getattr(stored, name)}, not {getattr(run, name)}"
+            for name, option in _OPTIONS.items()
+            if getattr(stored, name) != getattr(run, name)
+        ]
+    if not differences and stored.manifest != run.manifest:
+        same_crop = stored.manifest.crop == run.manifest.crop
+        differences = ["another vocabulary or --lexicon" if same_crop else "another crop"]
+    if differences:
+        raise ModelError(
+            f"{path}: holds a run with {'; '.join(differences)}; give its settings, or choose"
+            " another --out"
+        )
+    run = msgspec.structs.replace(run, extends_steps=stored.extends_steps)
+    return Checkpoint(run, checkpoint.step, checkpoint.tensors)
 
 
 def _crop(architecture: Architecture, clip: Clip) -> CropRecipe:

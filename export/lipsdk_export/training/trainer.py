@@ -6,6 +6,7 @@ import random
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from pathlib import Path
 
@@ -22,11 +23,12 @@ from lipsdk.lists import Clip
 from lipsdk_export.datasets.splits import split
 from lipsdk_export.models import ARCHITECTURES
 from lipsdk_export.models.recipes import Stage
-from lipsdk_export.training.checkpoints import Checkpoint
+from lipsdk_export.training.checkpoints import Checkpoint, Run
 from lipsdk_export.training.crop_cache import CropCache
 from lipsdk_export.training.curves import Curves
 from lipsdk_export.training.dataset import Batches
-from lipsdk_export.training.distributed import share_batch
+from lipsdk_export.training.distributed import synchronised
+from lipsdk_export.training.hardware import mixed_precision
 from lipsdk_export.training.loop import open_accelerator, train_steps
 from lipsdk_export.training.objectives import (
     Reading,
@@ -36,7 +38,7 @@ from lipsdk_export.training.objectives import (
 )
 from lipsdk_export.training.optimiser import Optimiser, hidden_weights
 from lipsdk_export.training.planning import TrainingOptions as TrainingOptions
-from lipsdk_export.training.planning import plan
+from lipsdk_export.training.planning import plan, resumed
 from lipsdk_export.training.validation import EarlyStopping, as_input, evaluate
 
 _VALIDATIONS = 5
@@ -53,12 +55,10 @@ def train(clips: Sequence[Clip], path: Path, options: TrainingOptions) -> Evalua
     with accelerator.local_main_process_first():
         learning, validation = map(cache.fill, split(clips, options.held_out, options.seed))
     trainer = _Trainer(accelerator, cache, learning, validation, path, options)
-    shares = accumulate((stage.step_share for stage in stages), initial=0.0)
-    bounds = [round(share * trainer.run.steps) for share in shares]
     with closing(trainer.curves):
-        for stage, (first, end) in zip(stages, pairwise(bounds), strict=True):
-            if trainer.step < end:
-                trainer.learn(stage, range(first, end))
+        for stage, steps in _schedule(stages, trainer.run):
+            if trainer.step < steps.stop:
+                trainer.learn(stage, steps)
         scores = trainer.validate(trainer.module)
     accelerator.end_training()
     return scores
@@ -67,6 +67,15 @@ def train(clips: Sequence[Clip], path: Path, options: TrainingOptions) -> Evalua
 def stage_path(path: Path, architecture: str) -> Path:
     """Where the run at `path` leaves a part that it trained by itself."""
     return path.with_name(f"{path.stem}.{architecture}{path.suffix}")
+
+
+def _schedule(stages: Sequence[Stage], run: Run) -> list[tuple[Stage, range]]:
+    """Each stage's steps. An extension repeats the last stage, with a warm-up of its own."""
+    if run.extends_steps:
+        return [(replace(stages[-1], initialise=None), range(run.extends_steps, run.steps))]
+    shares = accumulate((stage.step_share for stage in stages), initial=0.0)
+    bounds = pairwise(round(share * run.steps) for share in shares)
+    return [(stage, range(*ends)) for stage, ends in zip(stages, bounds, strict=True)]
 
 
 class _Trainer:
@@ -83,7 +92,8 @@ class _Trainer:
         self._learning, self._validation = learning, validation
         self._save_period_s = options.save_period_s
         self._is_main = accelerator.is_main_process
-        self.run = run = plan(learning, cache, options)
+        self._resumed = self._start_or_resume(plan(learning, cache, options), options)
+        self.run = run = self._resumed.run
         self._recipe = ARCHITECTURES[run.architecture].recipe
         self._batches = Batches(
             learning,
@@ -94,12 +104,11 @@ class _Trainer:
             variation=run.variation,
             part=self._own_rows(),
         )
-        self._resumed = self._start_or_resume()
         self.step = self._resumed.step
         torch.manual_seed(run.seed)
         self.module = self._resumed.module() if self.step else run.new_module()
         if accelerator.num_processes > 1:
-            share_batch(self.module, accelerator.device)
+            self.module = synchronised(self.module, accelerator.device)
         self.module.to(accelerator.device)
         self.curves = Curves(options.curves if self._is_main else None, self.step)
 
@@ -112,7 +121,7 @@ class _Trainer:
             self._initialise(stage, part)
         optimiser = Optimiser(self.run.optimiser, objective.parameters(), hidden_weights(part))
         optimiser.restore(stored("optimiser"))
-        period, stopping = self._watch(part, steps, stored("best"))
+        period, stopping = self._validation_plan(part, steps, stored("best"))
 
         def rate_at(done: int) -> float:
             progress = (done - steps.start) / len(steps)
@@ -152,7 +161,7 @@ class _Trainer:
     def validate(self, part: nn.Module) -> Evaluation | None:
         if not self._validation or not self._is_main:
             return None
-        with self._accelerator.autocast():
+        with mixed_precision(self._accelerator):
             scores = evaluate(part, self.run.manifest, map(self._cache.take, self._validation))
         curves = {"validation/wer": scores.wer, "validation/accuracy": scores.accuracy}
         self.curves.add(self.step, curves)
@@ -165,13 +174,9 @@ class _Trainer:
             raise ListError(f"give a --batch-size that divides among {processes} processes")
         return slice(index * rows, (index + 1) * rows)
 
-    def _start_or_resume(self) -> Checkpoint:
-        run, path = self.run, self._path
-        checkpoint = Checkpoint.load(path) if path.exists() else Checkpoint(run, 0, {})
-        if checkpoint.run != run:
-            raise ModelError(
-                f"{path}: holds a run with other clips or settings; choose another --out"
-            )
+    def _start_or_resume(self, run: Run, options: TrainingOptions) -> Checkpoint:
+        path = self._path
+        checkpoint = resumed(path, run, options) if path.exists() else Checkpoint(run, 0, {})
         if self._is_main:
             manifest = run.manifest
             _log.info("Learning %s from %s.", manifest.vocabulary.task, manifest.training_data)
@@ -184,7 +189,7 @@ class _Trainer:
         clips = random.Random(self.run.seed).sample(self._learning, len(self._learning))
         crops = (as_input(self._cache.take(clip), self.run.manifest.crop, part) for clip in clips)
         torch.manual_seed(hash((self.run.seed, self.step)))
-        with self._accelerator.autocast():
+        with mixed_precision(self._accelerator):
             stage.initialise(part, crops)
 
     def _objective(
@@ -201,7 +206,7 @@ class _Trainer:
         adversary.to(self._accelerator.device)
         return SpeakerInvariantReading(reading, adversary, self.run.invariance), adversary
 
-    def _watch(
+    def _validation_plan(
         self, part: nn.Module, steps: range, best: dict[str, Tensor]
     ) -> tuple[int, EarlyStopping | None]:
         """The steps from one validation to the next, and what may end the stage early."""

@@ -7,8 +7,9 @@ the weights' bytes, and the weights are stored once.
 import hashlib
 import math
 import os
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self
 
@@ -33,7 +34,17 @@ GRADIENTS: dict[Objective, str] = {
 }
 ACCUMULATORS = "ort-training/accumulators.pb"
 OPTIMIZER = "ort-training/optimizer.onnx"
+OWN_HASH = "own-hash.txt"
 MAX_PADDING_VALUES = 1 << 24
+
+# A padding's name becomes a file's name when a model is unpacked.
+_PADDING_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
+# lipsdk 0.1.0 wrote no OWN_HASH. This is its starter's, by the hash that the starter inherits.
+_RELEASED_OWN_HASHES = {
+    "698985a623ce3365e44a78f3a0c4e6d0308906d69e34419b7429a9e0077f2ea2": (
+        b"b4acf06644d1b43225d5857db9ba520f783ca447c8518c6b0ca2e3f7f69a53c8"
+    )
+}
 
 
 def gradient_name(padding: str) -> str:
@@ -56,13 +67,16 @@ class Model:
             names = [WEIGHTS, INFERENCE]
             if gradients := [name for name in GRADIENTS.values() if name in archive.namelist()]:
                 names += [*gradients, ACCUMULATORS, OPTIMIZER]
+            names += {OWN_HASH}.intersection(archive.namelist())
             return cls.assemble(path, manifest, {name: archive.read(name) for name in names})
 
     @classmethod
     def assemble(cls, path: Path, manifest: Manifest, members: Mapping[str, bytes]) -> Self:
         """Vet the parts of a model, raising `ValueError` where they are unsound."""
         inspector = Inspector()
-        signatures = {name: inspector.inspect(content) for name, content in members.items()}
+        signatures = {
+            name: inspector.inspect(part) for name, part in members.items() if name != OWN_HASH
+        }
         _check_signatures(manifest, signatures)
         # Unset fields are left out, so that a release which adds one keeps every model's hash.
         crop = {k: v for k, v in msgspec.structs.asdict(manifest.crop).items() if v is not None}
@@ -70,9 +84,19 @@ class Model:
         digest = hashlib.sha256(msgspec.json.encode(recipe, order="deterministic"))
         digest.update(members[INFERENCE])
         digest.update(members[WEIGHTS])
-        return cls(
-            path, manifest, members, manifest.inherited_hash or digest.hexdigest(), signatures
-        )
+        content_hash = digest.hexdigest()
+        if inherited := manifest.inherited_hash:
+            # A model that was changed after its export no longer reads as its predecessor did.
+            own = content_hash.encode()
+            members = {OWN_HASH: _RELEASED_OWN_HASHES.get(inherited, own), **members}
+            content_hash = inherited if members[OWN_HASH] == own else content_hash
+        return cls(path, manifest, members, content_hash, signatures)
+
+    def replacing(self, earlier: "Model") -> Self:
+        """This model, which has inherited nothing yet, taking over the profiles of `earlier`."""
+        manifest = msgspec.structs.replace(self.manifest, inherited_hash=earlier.content_hash)
+        members = {**self.members, OWN_HASH: self.content_hash.encode()}
+        return replace(self, manifest=manifest, members=members, content_hash=earlier.content_hash)
 
     def save(self) -> None:
         MODEL_FORMAT.write(self.path, self.manifest, self.members)
@@ -105,6 +129,8 @@ class Model:
 
 
 def _check_signatures(manifest: Manifest, signatures: Mapping[str, Signature]) -> None:
+    if not all(map(_PADDING_NAME.fullmatch, manifest.paddings)):
+        raise ValueError("a padding's name is not a plain identifier")
     shapes = manifest.paddings.values()
     if not all(len(shape) == 2 and min(shape) > 0 for shape in shapes):
         raise ValueError("a padding has an impossible shape")

@@ -184,6 +184,9 @@ def test_the_owners_own_files(prepare, data):
 class Zenodo(BaseHTTPRequestHandler):
     def do_GET(self):
         server, asked = self.server, self.headers.get("Range")
+        if not self.headers["User-Agent"].startswith("lipsdk/"):
+            self.send_error(403)
+            return
         server.requests.append((self.path, asked))
         start = int(asked[6:-1]) if asked and server.honours_ranges else 0
         body = server.files[self.path][start:]

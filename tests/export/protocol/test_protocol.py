@@ -1,6 +1,8 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 import pytest
 import torch
 
@@ -11,6 +13,7 @@ from lipsdk_export.protocol.pools import Amount, unseen_speakers
 from lipsdk_export.protocol.results import Score, Trial
 from lipsdk_export.training.checkpoints import Checkpoint
 from lipsdk_export.training.crop_cache import CropCache
+from lipsdk_export.training.planning import clips_digest
 from lipsdk_export.training.trainer import TrainingOptions, train
 from tests.support.small_corpora import cached_corpus, one_thread  # noqa: F401
 
@@ -72,6 +75,7 @@ def test_sentences_are_scored_by_word_errors_for_each_number_of_layers(trained, 
         (["--minutes", 1], "cho has less than 1 min"),
         (["--methods", "invariant"], "--speaker-invariant"),
         (["--speakers", "nobody"], "'nobody' needs clips"),
+        (["--speakers", "cho,ana"], "trained on ana,"),
         (["--layers", 17], "only 5 paddings"),
         (["--test-on-all"], "leaves no labels"),
     ],
@@ -81,6 +85,16 @@ def test_an_impossible_experiment_is_refused_at_once(options, message, trained, 
     result = cli("experiment", checkpoint, clips, "--out", tmp_path / "out", *QUICK, *options)
     assert result.returncode == 1 and message in result.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_a_checkpoint_that_names_no_speakers_is_known_by_its_clips(trained, cli, tmp_path):
+    clips, path = trained()
+    checkpoint = Checkpoint.load(path)
+    digest = clips_digest(lipsdk.read_clip_list(clips), mouth_crops=True)
+    run = msgspec.structs.replace(checkpoint.run, speakers=None, clips_digest=digest)
+    replace(checkpoint, run=run).save(tmp_path / "old")
+    result = cli("experiment", tmp_path / "old", clips, "--out", tmp_path / "out", *QUICK)
+    assert result.returncode == 1 and "trained on cho," in result.stderr
 
 
 def test_folds_draw_different_clips_and_never_a_test_clip(cached_corpus):  # noqa: F811

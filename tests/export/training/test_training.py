@@ -5,6 +5,7 @@ import sys
 import time
 from dataclasses import replace
 
+import msgspec
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -160,6 +161,7 @@ def test_stages_stop_early_keep_their_best_and_resume(words, tmp_path, monkeypat
 
 def test_two_processes_match_one(words, cli, tmp_path):
     arguments = ["train", str(words), *SMALL_ARGUMENTS, "--steps", "2", "--optimiser", "adamw"]
+    arguments += ["--arch", "raw-stream"]
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
     loopback = ["--rdzv-backend", "c10d", "--rdzv-endpoint", "127.0.0.1:0"]
     line = [*torchrun, *loopback, "--local-addr", "127.0.0.1", "-m", "lipsdk", *arguments]
@@ -171,17 +173,46 @@ def test_two_processes_match_one(words, cli, tmp_path):
     assert together == pytest.approx(alone, rel=1e-3)
     # Adam takes a full step along a gradient that is only rounding, so a few weights differ.
     alone, together = (
-        torch.cat([value.flatten() for value in weights(run[1]).values()]) for run in (one, two)
+        torch.cat([v.flatten() for _, v in sorted(weights(run[1]).items())]) for run in (one, two)
     )
     assert ((alone - together).abs() < 1e-4).float().mean() > 0.99
 
 
-def test_a_checkpoint_of_another_run_is_left_alone(words, cli, tmp_path):
-    train(lipsdk.read_clip_list(words), tmp_path / "run", replace(SMALL, steps=1))
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [
+        (["--steps", 1], "--steps 2, not 1"),
+        (["--steps", 3, "--seed", 4, "--rate", 0.5], "--rate 0.003, not 0.5; --seed 0, not 4"),
+        (["--steps", 2, "--hold-out", "cho"], "other clips"),
+    ],
+)
+def test_a_checkpoint_of_another_run_is_left_alone(options, named, words, cli, tmp_path):
+    train(lipsdk.read_clip_list(words), tmp_path / "run", replace(SMALL, steps=2))
     before = (tmp_path / "run").read_bytes()
-    result = cli("train", words, "--out", tmp_path / "run", *SMALL_ARGUMENTS, "--steps", 2)
-    assert result.returncode == 1 and "choose another --out" in result.stderr
+    result = cli("train", words, "--out", tmp_path / "run", *SMALL_ARGUMENTS, *options)
+    assert result.returncode == 1 and named in result.stderr
     assert (tmp_path / "run").read_bytes() == before
+
+
+def test_a_finished_run_is_extended_and_the_extension_resumes(words, tmp_path, monkeypatch):
+    clips, whole, cut = lipsdk.read_clip_list(words), tmp_path / "whole", tmp_path / "cut"
+    train(clips, whole, replace(SMALL, steps=2))
+    finished, save = Checkpoint.load(whole), Checkpoint.save
+    # As lipsdk 0.1.0 wrote it.
+    replace(finished, run=msgspec.structs.replace(finished.run, speakers=None)).save(cut)
+    train(clips, whole, SMALL)
+    assert Checkpoint.load(whole).step == 6
+    assert not torch.equal(weights(whole)["head.bias"], finished.group("weights")["head.bias"])
+
+    def save_and_stop(checkpoint, path):
+        save(checkpoint, path)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Checkpoint, "save", save_and_stop)
+        train(clips, cut, replace(SMALL, save_period_s=0))
+    train(clips, cut, SMALL)
+    torch.testing.assert_close(weights(cut), weights(whole), rtol=0, atol=0)
 
 
 class Trap:
