@@ -22,7 +22,7 @@ class ListError(LipsdkError, ValueError):
 
 
 class TranscriptError(LipsdkError, ValueError):
-    """A transcript is outside the model's vocabulary."""
+    """A transcript is not text, or is outside the model's vocabulary."""
 
 
 class EnrollmentError(LipsdkError, ValueError):

@@ -38,6 +38,6 @@ def check_phrases(phrases: Collection[str]) -> None:
 
 
 def spelled_like(text: str, phrases: Iterable[str]) -> str:
-    """The phrase that differs from `text` only in case or punctuation, or else `text`."""
+    """The phrase that differs from `text` only in case or silent punctuation, or else `text`."""
     key = phrase_key(text)
     return next((phrase for phrase in phrases if phrase_key(phrase) == key), tidy(text))
