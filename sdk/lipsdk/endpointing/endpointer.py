@@ -66,16 +66,20 @@ class Endpointer:
         return self._end(math.inf)
 
     def lose_face(self) -> list[Spoken]:
-        """Cut off the utterance under way, and compare nothing later with what came before."""
-        if self._push_to_talk:
+        """Cut off the utterance under way, and any that is under way when the face is back."""
+        ended = self._restart()
+        self._interruption = Interruption.FACE_LOST
+        return ended
+
+    def _restart(self) -> list[Spoken]:
+        """Compare nothing later with what came before."""
+        span = self._speech()
+        was_moving = span is not None and self._recent[-1][0].time_s - span.end_s < LAG_S
+        if self.speaking and (was_moving or self._push_to_talk):
             self._interruption = Interruption.FACE_LOST
-            ended = self._cut(math.inf)
-        else:
-            if (span := self._speech()) and self._recent[-1][0].time_s - span.end_s < LAG_S:
-                self._interruption = Interruption.FACE_LOST
-            ended = self._end(math.inf)
-            # Speech that is under way when the face comes back has lost its beginning.
-            self._interruption = Interruption.FACE_LOST
+        ended = self._cut(math.inf)
+        if not self._push_to_talk:
+            self._start_s, self.due_s = None, math.inf
         self._recent.clear()
         self._meter, self._resumed_s = MotionMeter(), math.inf
         return ended
@@ -83,7 +87,7 @@ class Endpointer:
     def _push(self, patch: Patch) -> list[Spoken]:
         now_s, options = patch.time_s, self._options
         is_after_gap = self._recent and now_s - self._recent[-1][0].time_s > MAX_GAP_S
-        ended = self.lose_face() if is_after_gap else []
+        ended = self._restart() if is_after_gap else []
         self._resumed_s = min(self._resumed_s, now_s)
         level = self._meter.push(now_s, patch.pixels, patch.lips)
         self._recent.append((patch, level))

@@ -8,7 +8,7 @@ from pathlib import Path
 from lipsdk.arrays import Pixels, StrPath
 from lipsdk.crops.cropping import face_patches, mouth_patches
 from lipsdk.endpointing.endpointer import Endpointer
-from lipsdk.endpointing.vad import has_speech, trimmed
+from lipsdk.endpointing.vad import STREAM, VadOptions, has_speech, trimmed
 from lipsdk.errors import LimitError, NoFaceError, VideoError
 from lipsdk.limits import MAX_CLIP_S, MAX_UTTERANCE_S
 from lipsdk.takes import MIN_TAKE_FRAMES, Patch, Take
@@ -30,7 +30,7 @@ def spoken_takes(video: Video, fps: float | None, *, mouth_crops: bool) -> Itera
         if clock.time_s > MAX_UTTERANCE_S:
             break
     if opening and clock.time_s > MAX_UTTERANCE_S:
-        yield from _cut_at_pauses(chain(opening, patches), name)
+        yield from cut_at_pauses(chain(opening, patches), name)
     else:
         yield from filter(has_speech, [take_of(opening, name)])
 
@@ -84,8 +84,11 @@ class _Clock:
             yield picture, time_s
 
 
-def _cut_at_pauses(patches: Iterable[Patch], name: str) -> Iterator[Take]:
-    endpointer = Endpointer(name)
+def cut_at_pauses(
+    patches: Iterable[Patch], source: str, options: VadOptions = STREAM
+) -> Iterator[Take]:
+    """Each utterance in a long recording's patches, as a stream would find it."""
+    endpointer = Endpointer(source, options)
     for patch in patches:
         yield from (spoken.take for spoken in endpointer.push([patch]))
     yield from (spoken.take for spoken in endpointer.flush())

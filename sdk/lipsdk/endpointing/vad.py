@@ -102,10 +102,14 @@ def has_speech(take: Take, options: VadOptions = RECORDING) -> bool:
     )
 
 
+def speech_in(take: Take) -> Span | None:
+    """When the speech in a recording starts and ends."""
+    return speech_span(take.times_s, np.fromiter(movements(take), np.float64), RECORDING)
+
+
 def trimmed(take: Take) -> Take:
     """The take without the stillness before and after its speech. A still take stays whole."""
-    span = speech_span(take.times_s, np.fromiter(movements(take), np.float64), RECORDING)
-    return take.between(*span.padded(RECORDING)) if span else take
+    return take.between(*span.padded(RECORDING)) if (span := speech_in(take)) else take
 
 
 def _reverses(lips: Floats, options: VadOptions) -> bool:

@@ -27,6 +27,7 @@ class Advice(StrEnum):
     TOO_FEW_FRAMES = "Too few frames a second: add light, or close other programs."
     FACE_LOST = "Your face left the picture: stay in view until you have finished."
     TOO_LONG = "That was too long: mouth the phrase once, then keep your lips still."
+    TOO_SOON = "Wait for the prompt, then mouth the whole phrase."
     REPEATED = "That very recording is saved already: make a new one."
 
 

@@ -66,6 +66,11 @@ class Stream(Generic[Result]):
             return Status(speaking, advice, None, None)
         return Status(speaking, advice, np.stack([face.lips.real, face.lips.imag], 1), self._crop)
 
+    @property
+    def time_s(self) -> float:
+        """The time of the latest frame, or minus infinity before the first."""
+        return self._tracker.time_s
+
     def push(self, frame: Pixels, time_s: float) -> list[Result]:
         """Take an RGB, RGBA or grey frame and its time on any clock that does not go back."""
         if self._closed:
@@ -79,7 +84,7 @@ class Stream(Generic[Result]):
 
     def press(self) -> None:
         """Start an utterance, in a push-to-talk stream."""
-        self._endpointer.press(self._tracker.time_s)
+        self._endpointer.press(self.time_s)
 
     def release(self) -> list[Result]:
         """End the utterance that `press` started. Still lips give no result."""
