@@ -4,6 +4,8 @@ PyAV does the decoding because it gives timestamps, rotation and pixel aspect; O
 guesses all three.
 """
 
+import io
+import logging
 import math
 import os
 import stat
@@ -16,12 +18,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipsdk.arrays import Pixels
-from lipsdk.errors import FrameError, LipsdkError, VideoError
+from lipsdk.errors import FrameError, LimitError, VideoError
+from lipsdk.video.damage import checked_frames
 from lipsdk.video.pictures import Picture, as_rgb, check_size
 from lipsdk.video.prefetch import prefetched
 
 if TYPE_CHECKING:
     from av import VideoFrame, VideoStream
+    from av.container import InputContainer
     from av.video.reformatter import VideoReformatter
 
 TimedFrame = tuple[Pixels, float]
@@ -37,43 +41,76 @@ _FULL_RANGE = 2
 _PIXELS_PER_THREAD = 500_000
 _BYTES_AHEAD = 8 << 20
 
+_log = logging.getLogger(__name__)
+
+
+class _File(io.FileIO):
+    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
+        """A damaged index points anywhere. FFmpeg expects -1, and PyAV would print an exception."""
+        try:
+            return super().seek(offset, whence)
+        except OSError:
+            return -1
+
 
 def decode(path: Path) -> Iterator[TimedFrame]:
-    """A video file's frames in RGB."""
-    return ((picture.rgb(), time_s) for picture, time_s in _pictures(path))
+    """A video file's frames in RGB. A damaged file gives what it can, with a warning."""
+    return ((picture.rgb(), time_s) for picture, time_s in _pictures(path, salvage=True))
 
 
-def pictures(path: Path) -> Iterator[TimedPicture]:
-    """A video file's frames, decoded while the caller works on the earlier ones."""
-    rest = _pictures(path)
+def pictures(path: Path, *, salvage: bool = False) -> Iterator[TimedPicture]:
+    """A video file's frames, decoded while the caller works on the earlier ones.
+
+    A file that is cut off or damaged is refused, or with `salvage` gives what it can and warns.
+    """
+    rest = _pictures(path, salvage=salvage)
     first = next(rest)
     yield from prefetched(first, rest, max(_BYTES_AHEAD // first[0].pixels.nbytes, 1))
 
 
-def _pictures(path: Path) -> Iterator[TimedPicture]:
+def _pictures(path: Path, *, salvage: bool) -> Iterator[TimedPicture]:
     """Yield a video file's frames as a player shows them, timed from the first."""
     import av  # After cv2: the other order can hang cv2.imshow.
+
+    has_warned = False
+
+    def on_damage(cause: str) -> None:
+        nonlocal has_warned
+        if not salvage:
+            raise VideoError(f"{path}: {cause}; copy or record it again")
+        if not has_warned:
+            _log.warning("%s: %s; what is read there may be wrong", path, cause)
+        has_warned = True
 
     try:
         if not stat.S_ISREG(path.stat().st_mode):
             raise VideoError(f"{path}: not a file")
-        with path.open("rb") as file, av.open(file, "r", options=_SELF_CONTAINED) as container:
-            if not container.streams.video:
-                raise VideoError(f"{path}: holds no video")
-            stream = container.streams.video[0]
-            codec = stream.codec_context
-            check_size(codec.width, codec.height, path)
-            codec.thread_type = "AUTO"
-            # FFmpeg's own choice, one more than the cores, spends more on handing frames over.
-            worthwhile = 1 + codec.width * codec.height // _PIXELS_PER_THREAD
-            codec.thread_count = min(os.cpu_count() or 1, worthwhile)
-            yield from _timed(container.decode(stream), stream, path)
-    except LipsdkError:
+        with _File(path) as file, av.open(file, "r", options=_SELF_CONTAINED) as container:
+            stream = _video_stream(container, path)
+            yield from _timed(checked_frames(container, stream, on_damage), stream, path)
+    except (VideoError, LimitError):
         raise
     except av.FFmpegError as error:
         raise VideoError(f"{path}: damaged, or not a video file ({error.strerror})") from error
     except OSError as error:
         raise VideoError(f"{path}: cannot be opened ({error.strerror})") from error
+    except ValueError as error:
+        # Such as a rotation that is not a number, or a picture too small to use.
+        raise VideoError(f"{path}: damaged ({error})") from error
+
+
+def _video_stream(container: "InputContainer", path: Path) -> "VideoStream":
+    if not container.streams.video:
+        raise VideoError(f"{path}: holds no video")
+    stream = container.streams.video[0]
+    if (codec := stream.codec_context) is None:
+        raise VideoError(f"{path}: its video codec is unknown; convert it to H.264")
+    check_size(codec.width, codec.height, path)
+    codec.thread_type = "AUTO"
+    # FFmpeg's own choice, one more than the cores, spends more on handing frames over.
+    worthwhile = 1 + codec.width * codec.height // _PIXELS_PER_THREAD
+    codec.thread_count = min(os.cpu_count() or 1, worthwhile)
+    return stream
 
 
 def at_rate(frames: Iterable[Pixels], fps: float | None) -> Iterator[TimedPicture]:
