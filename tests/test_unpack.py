@@ -3,6 +3,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import onnx
 import pytest
@@ -10,7 +11,7 @@ import pytest
 from lipsdk.engines import GradientGraph
 from lipsdk.engines.network import Network
 from lipsdk.engines.runtime import open_session
-from lipsdk.model_file import Model
+from lipsdk.model_file import INFERENCE, MODEL_FORMAT, WEIGHTS, Model
 from lipsdk.profiles.profile import Profile, Report
 from lipsdk.unpacking import unpack
 from lipsdk_export.exporter import export_model
@@ -118,3 +119,17 @@ def test_onnxruntime_web_gives_the_same_outputs(name, int8, bake, tmp_path):
     for key, expected in case.outputs._asdict().items():
         # A value on the edge between two bytes may fall either way.
         np.testing.assert_allclose(outputs[key], expected.ravel(), atol=5e-3 if int8 else 1e-4)
+
+
+@pytest.mark.parametrize("name", ["../../pad", "..\\pad", "c:pad"])
+def test_a_paddings_name_cannot_lead_out_of_the_folder(name, case, cli, tmp_path):
+    graph = onnx.load_from_string(case.model.members[INFERENCE])
+    graph.graph.node.insert(0, onnx.helper.make_node("Identity", [name], ["padding_0"]))
+    next(value for value in graph.graph.input if value.name == "padding_0").name = name
+    shapes = {name if n == "padding_0" else n: s for n, s in case.model.manifest.paddings.items()}
+    manifest = msgspec.structs.replace(case.model.manifest, paddings=shapes)
+    members = {INFERENCE: graph.SerializeToString(), WEIGHTS: case.model.members[WEIGHTS]}
+    MODEL_FORMAT.write(path := tmp_path / "odd.lipmodel", manifest, members)
+    result = cli("unpack", path, "--out", tmp_path / "out")
+    assert result.returncode == 1 and "padding's name" in result.stderr
+    assert list(tmp_path.iterdir()) == [path]

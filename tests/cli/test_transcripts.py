@@ -37,3 +37,10 @@ def test_text_is_not_markup(printed):
 def test_a_terminal_gets_no_control_characters(printed):
     assert printed("text", "a\x1b[2J\nb") == "a [2J b\n"
     assert json.loads(printed("json", None))["text"] is None
+
+
+@pytest.mark.parametrize("form", ["text", "srt", "vtt"])
+def test_direction_overrides_go_and_right_to_left_text_stays(form, printed):
+    assert "a 2Jbc\n" in printed(form, "a\x9b2J\u202eb\u2067c\u202c")
+    for text in ("מים, בבקשה!\u200f", "آب می\u200cخورم"):
+        assert text in printed(form, text)

@@ -5,13 +5,14 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from importlib import import_module
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO, cast
 
 import click
 
-from lipsdk.cli.terminal import printable
+from lipsdk.cli.terminal import PrintableStream, printable
 from lipsdk.errors import LipsdkError, SetupError
 
 # Each module has a click command named `command`. Only the one in use is imported.
@@ -23,6 +24,7 @@ _COMMANDS = {
     "profiles": ("lipsdk.cli.profiles", "list, show, change, export or delete profiles"),
     "demo": ("lipsdk_demo.command", "open the demo app in the browser"),
     "doctor": ("lipsdk.cli.doctor", "check the runtime, the cameras and the paths"),
+    "crop": ("lipsdk.cli.crop", "write the mouth crops that a model is fed"),
     "unpack": ("lipsdk.cli.unpack", "write a model and a profile as plain ONNX files"),
     "prepare": ("lipsdk_export.commands.prepare", "turn a published corpus into a clip list"),
     "label-speakers": ("lipsdk_export.commands.label_speakers", "tell a list's speakers by face"),
@@ -85,12 +87,15 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
     # On pieces of a frame, OpenCV's threads add a third to the processor time and save none.
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     try:
-        # Expansion on Windows would also rewrite phrases that hold ? or %.
-        _lipsdk.main(argv, prog_name="lipsdk", windows_expand_args=False)
+        with redirect_stdout(cast(TextIO, sys.stdout and PrintableStream(sys.stdout))):
+            # Expansion on Windows would also rewrite phrases that hold ? or %.
+            _lipsdk.main(argv, prog_name="lipsdk", windows_expand_args=False)
     except LipsdkError as error:
         _log.error("%s", error)
     except OSError as error:
         _log.error("%s: %s", error.filename or "lipsdk", error.strerror or error)
+    except UnicodeEncodeError as error:
+        _log.error("%r: not UTF-8 text", error.object)
     _drop_unwritable_output()
     sys.exit(1)
 

@@ -4,14 +4,33 @@ import os
 import signal
 import sys
 import threading
-import unicodedata
 from contextlib import suppress
 from queue import Empty, SimpleQueue
+from typing import Any, TextIO
+
+# Controls and line breaks become spaces. Explicit embeddings, overrides and isolates, which can
+# reorder a line, go. Right-to-left text needs only its own letters, marks and joiners.
+_PRINTABLE = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029], " ")
+_PRINTABLE |= dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x2070)], "")
 
 
 def printable(text: str) -> str:
     """Phrases and file names may come from strangers, and a terminal obeys control characters."""
-    return "".join(" " if unicodedata.category(c) in ("Cc", "Zl", "Zp") else c for c in text)
+    return text.translate(_PRINTABLE).encode(errors="backslashreplace").decode()
+
+
+class PrintableStream:
+    """A text stream whose every line is made printable, whichever command wrote it."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        self._stream.write("\n".join(map(printable, text.split("\n"))))
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 def is_interactive() -> bool:

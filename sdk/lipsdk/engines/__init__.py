@@ -9,7 +9,13 @@ import numpy as np
 
 from lipsdk.arrays import Paddings
 from lipsdk.engines.microbatches import Batch, split_batch
-from lipsdk.engines.runtime import blaming, open_session, session_options, training_api
+from lipsdk.engines.runtime import (
+    Interruptible,
+    blaming,
+    open_session,
+    session_options,
+    training_api,
+)
 from lipsdk.engines.training_checkpoint import encode_checkpoint
 from lipsdk.errors import ModelError, SetupError
 from lipsdk.model_file import OPTIMIZER, WEIGHTS, Model, Objective, gradient_name
@@ -66,8 +72,8 @@ class GradientGraph:
     def __init__(self, model: Model, objective: Objective, threads: int | None = None) -> None:
         self._model, self._objective = model, objective
         with blaming(model.path):
-            self._session = open_session(
-                model.gradient_graph(objective), threads, frugal=_is_large(model)
+            self._session = Interruptible(
+                open_session(model.gradient_graph(objective), threads, frugal=_is_large(model))
             )
 
     def run(self, batch: Batch, paddings: Paddings) -> tuple[float, Paddings]:

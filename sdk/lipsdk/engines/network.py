@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lipsdk.arrays import Floats, Paddings
-from lipsdk.engines.runtime import blaming, open_session
+from lipsdk.engines.runtime import Interruptible, blaming, open_session
 from lipsdk.errors import FrameError, ModelError
 from lipsdk.model_file import INFERENCE, Model
 
@@ -24,7 +24,7 @@ class Network:
         self.model = model
         self._output_shapes = model.signatures[INFERENCE].outputs
         with blaming(model.path):
-            self._session = open_session(model.inference_graph(), threads)
+            self._session = Interruptible(open_session(model.inference_graph(), threads))
 
     def run(self, frames: Floats, paddings: Paddings) -> Outputs:
         """Read `frames`: [clips, frames, height, width], from 0 to 1."""

@@ -1,7 +1,9 @@
 """The one place that imports onnxruntime, so that it stays silent and never calls home."""
 
 import os
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,7 +16,12 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 from onnxruntime.capi import _pybind_state
 
+# On Windows, an older channel of telemetry ignores the variable.
+onnxruntime.disable_telemetry_events()
+
 LOG_FATAL_ONLY = 4
+
+_QUICK_S = 0.2
 
 
 def session_options(threads: int | None, *, frugal: bool = False) -> Any:
@@ -50,6 +57,35 @@ def open_session(
     # It would keep a whole copy of the graph, only to reload it on a change of provider.
     session._model_bytes = None
     return session
+
+
+class Interruptible:
+    """A session that Ctrl-C can stop, even in an endless loop.
+
+    Python handles no signal during a native call, so the call goes to another thread. That costs
+    half a millisecond, which a graph is spared while its runs are quick.
+    """
+
+    def __init__(self, session: Any) -> None:
+        self._session, self._is_quick = session, False
+
+    def run(self, outputs: Sequence[str], inputs: Mapping[str, Any]) -> Any:
+        start_s = time.monotonic()
+        results = (self._session.run if self._is_quick else self._run_aside)(outputs, inputs)
+        self._is_quick = time.monotonic() - start_s < _QUICK_S
+        return results
+
+    def _run_aside(self, outputs: Sequence[str], inputs: Mapping[str, Any]) -> Any:
+        options = onnxruntime.RunOptions()
+        with ThreadPoolExecutor(1, "lipsdk-network") as pool:
+            try:
+                running = pool.submit(self._session.run, outputs, inputs, options)
+                # Windows delivers Ctrl-C only between waits.
+                while not wait([running], _QUICK_S).done:
+                    pass
+                return running.result()
+            finally:
+                options.terminate = True
 
 
 def training_api() -> Any | None:

@@ -29,7 +29,7 @@ def checked_frames(
         if packet.pts is not None and packet.time_base:
             end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
             reached_s = max(reached_s, end_s)
-        if packet.stream.index != stream.index:
+        if packet.stream_index != stream.index:
             continue
         try:
             frames = stream.decode(packet)
