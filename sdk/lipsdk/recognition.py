@@ -5,7 +5,7 @@ from functools import cached_property
 from lipsdk.arrays import Floats, Paddings
 from lipsdk.crops.rendering import render
 from lipsdk.decoding.decoder import Decoder
-from lipsdk.endpointing.motion import trimmed
+from lipsdk.endpointing.vad import trimmed
 from lipsdk.engines.network import Network
 from lipsdk.errors import ModelError
 from lipsdk.matching.matcher import Matcher

@@ -82,7 +82,9 @@ def front_end_width(network: nn.Module, crop: CropRecipe) -> int:
 
 def _ctc(logits: Tensor, batch: Batch) -> Tensor:
     clips, frames, _ = logits.shape
-    log_probs = logits.log_softmax(2).masked_fill(~batch["allowed"], _FORBIDDEN)
+    # A network may have a stride in time.
+    allowed = functional.adaptive_max_pool1d(batch["allowed"].float().mT, frames).mT > 0
+    log_probs = logits.log_softmax(2).masked_fill(~allowed, _FORBIDDEN)
     # torch's CTC gradient holds only for normalised input, so the forbidden share is added apart.
     allowed_share = log_probs.logsumexp(2, keepdim=True)
     losses = functional.ctc_loss(

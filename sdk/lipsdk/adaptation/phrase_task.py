@@ -14,7 +14,7 @@ from lipsdk.arrays import Floats, Paddings, is_zero
 from lipsdk.crops.augmentation import vary
 from lipsdk.crops.rendering import frame_count
 from lipsdk.decoding.decoder import softmax
-from lipsdk.endpointing.motion import trimmed
+from lipsdk.endpointing.vad import trimmed
 from lipsdk.engines import Engine
 from lipsdk.matching.dtw import alignments
 from lipsdk.matching.lda import Metric, fit_metric

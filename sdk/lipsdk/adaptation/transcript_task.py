@@ -11,7 +11,7 @@ from lipsdk.adaptation.learning import Schedule, Score, Update
 from lipsdk.arrays import Paddings
 from lipsdk.crops.augmentation import vary
 from lipsdk.crops.rendering import frame_count
-from lipsdk.endpointing.motion import trimmed
+from lipsdk.endpointing.vad import trimmed
 from lipsdk.engines import Engine
 from lipsdk.evaluation import Evaluation
 from lipsdk.model_file import Objective
