@@ -77,6 +77,11 @@ def test_a_byte_order_mark_names_the_encoding(encoding, tmp_path):
     assert listed(tmp_path, "\ufeff" + CLEAN, encoding) == listed(tmp_path, CLEAN)
 
 
+def test_a_speaker_has_one_spelling(tmp_path):
+    clips = listed(tmp_path, "path,text,speaker\na,x,José\nb,x,Ben\nc,x,JOSE\u0301\n")
+    assert [clip.speaker for clip in clips] == ["José", "Ben", "José"]
+
+
 def test_a_clip_may_be_part_of_a_video(tmp_path):
     clips = listed(tmp_path, "path;text;start;end\na.mp4;yes;1,5;3\na.mp4;no;3.25;\n")
     assert [(clip.start_s, clip.end_s) for clip in clips] == [(1.5, 3), (3.25, None)]

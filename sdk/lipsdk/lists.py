@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from pathlib import Path
 
@@ -16,7 +16,7 @@ import webencodings
 from lipsdk.arrays import StrPath
 from lipsdk.errors import LimitError, ListError
 from lipsdk.limits import MAX_LIST_BYTES
-from lipsdk.text import tidy
+from lipsdk.text import folded, tidy
 
 _DELIMITERS = ",;\t|"
 _MAX_TITLE_ROWS = 20
@@ -53,7 +53,9 @@ def read_clip_list(path: StrPath) -> list[Clip]:
     ]
     if not clips:
         raise ListError(f"{path}: lists no clips")
-    return clips
+    # "Ana" and "ana" are one person, who must not be both trained on and held out.
+    first: dict[str, str] = {}
+    return [replace(c, speaker=first.setdefault(folded(c.speaker), c.speaker)) for c in clips]
 
 
 def read_phrase_file(path: StrPath) -> list[str]:

@@ -30,19 +30,22 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", "".join(visible)).split())
 
 
+def folded(text: str) -> str:
+    """The same whatever its case or Unicode form."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 def words_of(text: str) -> list[str]:
     """The spoken words: no case, no punctuation, and single digits by name."""
-    folded = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
-    bare = (" " if unicodedata.category(c)[0] in "PC" and c != "'" else c for c in folded)
+    plain = folded(text).replace("\u2019", "'")
+    bare = (" " if unicodedata.category(c)[0] in "PC" and c != "'" else c for c in plain)
     words = (word.strip("'") for word in "".join(bare).split())
     return [_DIGIT_NAMES.get(word, word) for word in words if word]
 
 
 def phrase_key(text: str) -> str:
     """Equal for texts that are said the same way. "5", "-5", "5%" and ".5" are not."""
-    parts = _SPOKEN_PUNCTUATION.split(
-        _DASHES.sub("-", unicodedata.normalize("NFKC", text).casefold())
-    )
+    parts = _SPOKEN_PUNCTUATION.split(_DASHES.sub("-", folded(text)))
     words = words_of(parts[0])
     for spoken, rest in zip(parts[1::2], parts[2::2], strict=True):
         words += [spoken, *words_of(rest)]

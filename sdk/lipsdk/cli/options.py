@@ -11,6 +11,7 @@ from click.core import ParameterSource
 from click.shell_completion import CompletionItem
 
 import lipsdk
+from lipsdk.text import folded
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -97,7 +98,8 @@ def chosen_clips(clip_list: Path, speaker: str | None, split: str | None) -> "li
     clips = [
         clip
         for clip in lipsdk.read_clip_list(clip_list)
-        if speaker in (None, clip.speaker) and split in (None, clip.split)
+        if (speaker is None or folded(speaker) == folded(clip.speaker))
+        and split in (None, clip.split)
     ]
     if not clips:
         raise lipsdk.ListError(f"{clip_list}: no row has that speaker and split")
