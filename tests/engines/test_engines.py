@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import lipsdk
 from lipsdk import engines
 from lipsdk.engines import GradientGraph, installed_engine, microbatches, open_engine
 from lipsdk.engines.network import Network
@@ -129,6 +130,37 @@ def test_engines_and_torch_reach_the_same_paddings(cases):
         learned = case.learn()
         case.assert_close(learned, case["by_ort"], 1e-4)
         case.assert_close(learned, case["by_torch"], 1e-4)
+
+
+def moving_takes(texts):
+    """Two takes of each text, in which a pattern of its own fades in and out."""
+    random, times_s = np.random.default_rng(0), np.arange(16) / 25
+    swing = np.sin(np.linspace(0, np.pi, len(times_s)))[:, None, None]
+    takes = []
+    for text in texts:
+        pattern = random.uniform(-100, 100, (11, 14))
+        for _ in range(2):
+            pixels = 128 + swing * pattern + random.normal(0, 2, (len(times_s), 11, 14))
+            takes.append(lipsdk.Take(times_s, pixels.astype(np.uint8), None, text, "take"))
+    return takes
+
+
+def test_modules_of_every_convention_enroll(folder, engine_name):
+    paths = sorted(folder.glob("varied/*.lipmodel"))
+    assert len(paths) == 20
+    for path in paths:
+        reader = lipsdk.load(path, threads=1, engine=engine_name)
+        reads_words = reader.manifest.vocabulary.task == "words"
+        profile = reader.enroll(moving_takes(["a" if reads_words else "ab"]))
+        assert profile.report.engine == engine_name, path.stem
+        assert any(values.any() for values in profile.paddings.values()), path.stem
+
+
+def test_a_module_that_gives_only_logits_learns_own_phrases(folder, engine_name):
+    reader = lipsdk.load(folder / "varied" / "logits_alone.lipmodel", threads=1, engine=engine_name)
+    takes = moving_takes(["Water", "Help", "Thank you"])
+    personal = reader.with_profile(reader.enroll(takes, own_phrases=True))
+    assert [personal.read_take(take).best_guess for take in takes] == [t.text for t in takes]
 
 
 def test_learning_lowers_the_loss_and_leaves_the_model_file_alone(plain):

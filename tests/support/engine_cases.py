@@ -7,7 +7,7 @@ import torch
 
 from lipsdk.engines import open_engine
 from lipsdk.model_file import Model
-from lipsdk_export.exporter import PaddedModule, export_model, quantisation
+from lipsdk_export.exporter import Convention, PaddedModule, export_model, quantisation, standardise
 from lipsdk_export.exporter.checks import (
     random_batch,
     random_paddings,
@@ -15,7 +15,7 @@ from lipsdk_export.exporter.checks import (
     torch_loss,
 )
 from lipsdk_export.exporter.padded_module import split_outputs
-from tests.support import small_models
+from tests.support import small_models, varied_modules
 
 SIZES = [(2, 5), (3, 14)]
 
@@ -23,19 +23,29 @@ SIZES = [(2, 5), (3, 14)]
 def write_cases(folder, rate):
     folder.mkdir(parents=True, exist_ok=True)
     for name, builder in small_models.BUILDERS.items():
-        module = small_models.build(builder)
-        export_model(module, small_models.manifest(module.task), folder / f"{name}.lipmodel")
-        model = Model.load(folder / f"{name}.lipmodel")
-        padded = PaddedModule(module, small_models.CROP)
-        for objective in model.objectives:
-            groups = _case(model, padded, objective, rate)
-            arrays = {f"{g}/{key}": v for g, group in groups.items() for key, v in group.items()}
-            np.savez(folder / f"{name}.{objective}.npz", **arrays)
+        convention = Convention(features="none" if name == "resnet" else None)
+        _write_model(folder, name, small_models.build(builder), convention, rate)
+    (folder / "varied").mkdir(exist_ok=True)
+    for name in varied_modules.MODULES:
+        module = varied_modules.build(name)
+        path = folder / "varied" / f"{name}.lipmodel"
+        export_model(module, small_models.manifest(module.task), path, convention=module.convention)
     module = small_models.build(small_models.wide)
     for large_bytes in (0, 10**9):
         with patch.object(quantisation, "LARGE_MODEL_BYTES", large_bytes):
             path = folder / f"int8-{large_bytes}.lipmodel"
             export_model(module, small_models.manifest(), path, int8=True)
+
+
+def _write_model(folder, name, module, convention, rate):
+    manifest, path = small_models.manifest(module.task), folder / f"{name}.lipmodel"
+    module = standardise(module, manifest, convention)
+    export_model(module, manifest, path)
+    model, padded = Model.load(path), PaddedModule(module, small_models.CROP)
+    for objective in model.objectives:
+        groups = _case(model, padded, objective, rate)
+        arrays = {f"{g}/{key}": v for g, group in groups.items() for key, v in group.items()}
+        np.savez(folder / f"{name}.{objective}.npz", **arrays)
 
 
 def _case(model, padded, objective, rate):

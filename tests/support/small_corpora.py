@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 import torch
+from torch import nn
 
 from lipsdk import Clip
 from lipsdk_export.datasets.clip_lists import write_clip_list
@@ -16,6 +17,21 @@ from lipsdk_export.training.crop_cache import CropCache
 WORDS = {"open": (9, 0), "wide": (0, 9), "round": (5, -8)}
 SPEAKERS = ("ana", "ben", "cho")
 WORD_FRAMES = 6
+OWN_ARCHITECTURE = "tests.support.small_corpora:OwnNetwork"
+
+
+class OwnNetwork(nn.Module):
+    """A user's word model: in colour, with lengths, dropout and no BatchNorm."""
+
+    def __init__(self, classes):
+        super().__init__()
+        layers = [nn.Conv2d(3, 4, 3, 2, 1), nn.ReLU(), nn.AdaptiveAvgPool2d((4, 6)), nn.Flatten()]
+        self.front = nn.Sequential(*layers, nn.Dropout(0.1), nn.Linear(96, 16), nn.Tanh())
+        self.head = nn.Linear(16, classes)
+
+    def forward(self, video, lengths):
+        hidden = self.front(video.flatten(0, 1)).view(video.size(0), video.size(1), -1)
+        return {"logits": self.head(hidden.sum(1) / lengths[:, None])}
 
 
 def mouth_frames(text, rng, shade=170):

@@ -72,7 +72,7 @@ class RelativeAttention(nn.Module):
         self.project = nn.Linear(WIDTH, 3 * WIDTH)
         self.distance = nn.Linear(WIDTH, WIDTH, bias=False)
         self.bias = nn.Parameter(torch.randn(2, 1, WIDTH // 2))
-        angles = torch.arange(-99, 100)[:, None] * torch.logspace(0, -2, WIDTH)
+        angles = torch.arange(-249, 250)[:, None] * torch.logspace(0, -2, WIDTH)
         self.register_buffer("table", angles.sin())
 
     def forward(self, x):
@@ -80,7 +80,7 @@ class RelativeAttention(nn.Module):
         queries, keys, values = (
             part.view(clips, frames, 2, -1).transpose(1, 2) for part in self.project(x).chunk(3, -1)
         )
-        distances = self.distance(self.table[100 - frames : 99 + frames]).view(-1, 2, WIDTH // 2)
+        distances = self.distance(self.table[250 - frames : 249 + frames]).view(-1, 2, WIDTH // 2)
         by_distance = (queries + self.bias) @ distances.permute(1, 2, 0)
         padded = torch.cat([by_distance.new_zeros(clips, 2, frames, 1), by_distance], -1)
         shifted = padded.view(clips, 2, -1, frames)[:, :, 1:].reshape(by_distance.shape)

@@ -10,6 +10,7 @@ import torch
 
 import lipsdk
 from lipsdk.cli import options
+from lipsdk_export.commands import module_options
 from lipsdk_export.protocol.experiment import METHODS, Experiment, Protocol
 from lipsdk_export.protocol.pools import Amount, Unit
 from lipsdk_export.protocol.reports import Report
@@ -68,6 +69,7 @@ class _Several(click.types.StringParamType):
 @click.option("--rate", type=options.AMOUNT, default=_DEFAULTS.rate, metavar="RATE")
 @click.option("--seed", type=options.SEED, default=_DEFAULTS.seed, metavar="N")
 @click.option("--precision", type=click.Choice(["no", "bf16"]), default=_DEFAULTS.precision)
+@module_options.trusted_factory
 @options.threads
 @options.mouth_crops
 def command(
@@ -75,6 +77,7 @@ def command(
     clip_list: Path,
     out: Path,
     invariant_file: Path | None,
+    factory: str | None,
     layers: list[int] | None,
     threads: int | None,
     **settings: Any,
@@ -86,11 +89,17 @@ def command(
     protocol = Protocol(
         amounts=amounts or _DEFAULTS.amounts, layers=layers or _DEFAULTS.layers, **settings
     )
-    checkpoint = Checkpoint.load(checkpoint_file)
-    invariant = Checkpoint.load(invariant_file) if invariant_file else None
+    checkpoint = Checkpoint.load(checkpoint_file, factory)
+    invariant = Checkpoint.load(invariant_file, factory) if invariant_file else None
     clips = lipsdk.read_clip_list(clip_list)
     reads_words = checkpoint.run.manifest.vocabulary.task == "words"
-    report = Report("accuracy" if reads_words else "wer", protocol)
+    report = Report(
+        "accuracy" if reads_words else "wer",
+        protocol,
+        checkpoint=checkpoint_file,
+        invariant=invariant_file,
+        clip_list=clip_list,
+    )
     for row in Experiment(clips, checkpoint, invariant, protocol).rows():
         _log.info("%s: %s", f"{row.method} {row.amount}".strip(), report.add(row))
         # A run can take days, so what is done so far is always on disk.

@@ -2,6 +2,7 @@
 
 import logging
 from pathlib import Path
+from typing import Any
 
 import click
 import msgspec
@@ -10,6 +11,7 @@ from torch import nn
 from lipsdk.cli import options
 from lipsdk.errors import ModelError
 from lipsdk.manifest import CropRecipe, Manifest, Vocabulary
+from lipsdk_export.commands import module_options
 from lipsdk_export.exporter import export_model
 from lipsdk_export.loading.factories import load_factory, names_a_factory
 from lipsdk_export.loading.token_lists import read_token_list
@@ -17,15 +19,6 @@ from lipsdk_export.presets import PRESETS, load_preset
 from lipsdk_export.training.checkpoints import Checkpoint
 
 _log = logging.getLogger(__name__)
-
-
-def _crop(text: str) -> CropRecipe:
-    values = text.replace("x", ",", 1).split(",")
-    try:
-        fields = ("width_px", "height_px", "span", "drop", "fps")[: len(values)]
-        return msgspec.convert(dict(zip(fields, values, strict=True)), CropRecipe, strict=False)
-    except (ValueError, msgspec.ValidationError) as error:
-        raise click.BadParameter(f"{text!r} is not a crop like 88x88,1.1 ({error})") from error
 
 
 @click.command()
@@ -46,8 +39,9 @@ def _crop(text: str) -> CropRecipe:
 @click.option("--licence", help="the weights' licence")
 @click.option("--training-data", help="what it learned from, with credit")
 @click.option("--weights", type=options.PATH, metavar="FILE", help="a state dict for your module")
-@click.option("--crop", type=_crop, metavar="WxH[,SPAN[,DROP[,FPS]]]", help="what it reads")
 @click.option("--words", is_flag=True, help="it gives one token a clip, not CTC")
+@module_options.calling
+@module_options.trusted_factory
 def command(
     source: str,
     out: Path,
@@ -60,7 +54,8 @@ def command(
     weights: Path | None,
     crop: CropRecipe | None,
     words: bool,
-    **credits: str | None,
+    factory: str | None,
+    **settings: Any,
 ) -> None:
     """Turn a checkpoint into a .lipmodel.
 
@@ -68,12 +63,15 @@ def command(
     """
     if any(path and path.resolve() == out.resolve() for path in (Path(source), weights, tokens)):
         raise click.UsageError("--out would overwrite the checkpoint or its token list")
+    convention = module_options.pop_convention(settings)
     if not preset and names_a_factory(source):
+        options.refuse("--arch", because="goes with a checkpoint")
         module, manifest = _own_module(source, weights, tokens, crop, words)
     else:
-        options.refuse("--weights", "--crop", "--words", because="goes with package.module:factory")
-        module, manifest = _checkpoint(Path(source), preset, tokens)
-    manifest = msgspec.structs.replace(manifest, **{k: v for k, v in credits.items() if v})
+        own_flags = "--weights", "--words", *module_options.FLAGS
+        options.refuse(*own_flags, because=module_options.ONLY_FOR_FACTORIES)
+        module, manifest = _checkpoint(Path(source), preset, tokens, factory)
+    manifest = msgspec.structs.replace(manifest, **{k: v for k, v in settings.items() if v})
     report = export_model(
         module,
         manifest,
@@ -82,16 +80,21 @@ def command(
         int8=int8,
         paddings=paddings,
         replaces=replaces,
+        convention=convention,
     )
+    _log.info("The module %s.", report.convention)
     print(f"Saved {out}: {report}")
 
 
-def _checkpoint(path: Path, preset: str | None, tokens: Path | None) -> tuple[nn.Module, Manifest]:
+def _checkpoint(
+    path: Path, preset: str | None, tokens: Path | None, factory: str | None
+) -> tuple[nn.Module, Manifest]:
     if preset:
+        options.refuse("--arch", because="does not go with --from")
         return load_preset(preset, path, tokens)
     options.refuse("--tokens", because="goes with --from or with package.module:factory")
     try:
-        checkpoint = Checkpoint.load(path)
+        checkpoint = Checkpoint.load(path, factory)
     except ModelError as error:
         if not path.is_file():
             raise
@@ -104,11 +107,12 @@ def _checkpoint(path: Path, preset: str | None, tokens: Path | None) -> tuple[nn
 def _own_module(
     factory: str, weights: Path | None, tokens: Path | None, crop: CropRecipe | None, words: bool
 ) -> tuple[nn.Module, Manifest]:
-    module, manifest = load_factory(factory, weights)
-    own_crop, vocabulary = (manifest.crop, manifest.vocabulary) if manifest else (None, None)
+    vocabulary = None
     if tokens:
         vocabulary = Vocabulary("words" if words else "sentences", tuple(read_token_list(tokens)))
-    crop = crop or own_crop
+    module, manifest = load_factory(factory, weights, vocabulary=vocabulary, crop=crop)
+    if manifest:
+        crop, vocabulary = crop or manifest.crop, vocabulary or manifest.vocabulary
     if not crop or not vocabulary:
         raise click.UsageError(
             "give --crop and --tokens, or have the factory return a Manifest too"

@@ -8,6 +8,8 @@ import torch
 
 import lipsdk
 from lipsdk.cli import options
+from lipsdk_export.commands import module_options
+from lipsdk_export.loading.factories import names_a_factory
 from lipsdk_export.models import ARCHITECTURES
 from lipsdk_export.training.objectives import INVARIANCE
 from lipsdk_export.training.optimiser import OPTIMISERS
@@ -23,7 +25,11 @@ _DEFAULTS = TrainingOptions()
     "--out", type=options.PATH, required=True, metavar="CHECKPOINT", help="resumed if it exists"
 )
 @click.option(
-    "--arch", "architecture", type=click.Choice(ARCHITECTURES), default=_DEFAULTS.architecture
+    "--arch",
+    "architecture",
+    default=_DEFAULTS.architecture,
+    metavar="NAME",
+    help=f"{', '.join(ARCHITECTURES)}, or package.module:factory",
 )
 @click.option("--steps", type=options.COUNT, metavar="N", help="default: by the number of clips")
 @click.option("--batch-size", type=options.COUNT, metavar="N", help="over all processes")
@@ -60,11 +66,13 @@ _DEFAULTS = TrainingOptions()
     default=_DEFAULTS.save_period_s,
     metavar="SECONDS",
 )
+@module_options.calling
 @options.threads
 @options.mouth_crops
 def command(
     clip_list: Path,
     out: Path,
+    architecture: str,
     invariance: float | None,
     hold_out: str | None,
     lexicon: Path | None,
@@ -72,10 +80,19 @@ def command(
     **settings: Any,
 ) -> None:
     """Train a model on a list of labelled clips."""
+    convention = module_options.pop_convention(settings)
+    if architecture in ARCHITECTURES:
+        options.refuse(*module_options.FLAGS, because=module_options.ONLY_FOR_FACTORIES)
+    elif not names_a_factory(architecture):
+        raise click.UsageError(
+            f"--arch is one of {', '.join(ARCHITECTURES)}, or package.module:factory"
+        )
     if threads:
         torch.set_num_threads(threads)
     held_out = None if hold_out is None else hold_out.split(",")
     training = TrainingOptions(
+        architecture=architecture,
+        convention=None if architecture in ARCHITECTURES else convention,
         held_out=() if held_out == ["none"] else held_out,
         lexicon=read_lexicon(lexicon) if lexicon else None,
         invariance=invariance or 0.0,

@@ -3,12 +3,15 @@
 import csv
 import io
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from lipsdk.arrays import StrPath
 from lipsdk.atomic import replacing
 from lipsdk.lists import Clip
+
+_FORMULA = re.compile(r"(?!-[\d.]+\Z)'*[=+\-@]")
 
 
 def write_clip_list(path: Path, clips: Sequence[Clip]) -> None:
@@ -20,6 +23,8 @@ def write_clip_list(path: Path, clips: Sequence[Clip]) -> None:
             "text": clip.text,
             "split": clip.split,
         }
+        span = {"start": clip.start_s, "end": clip.end_s}
+        own |= {name: repr(time_s) for name, time_s in span.items() if time_s is not None}
         rows.append(own | {name: cell for name, cell in clip.columns.items() if name not in own})
     write_table(path, list(dict.fromkeys(name for row in rows for name in row)), rows)
 
@@ -27,10 +32,15 @@ def write_clip_list(path: Path, clips: Sequence[Clip]) -> None:
 def write_table(path: Path, header: Sequence[str], rows: Sequence[Mapping[str, str]]) -> None:
     text = io.StringIO()
     writer = csv.DictWriter(text, header, lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
+    for row in (dict(zip(header, header, strict=True)), *rows):
+        writer.writerow({name: _as_text(cell) for name, cell in row.items()})
     with replacing(path, private=False) as file:
         file.write(text.getvalue().encode())
+
+
+def _as_text(cell: str) -> str:
+    """An apostrophe keeps a spreadsheet from running a cell. lipsdk's reader drops it again."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
 def relative_path(video: StrPath, table: Path) -> str:

@@ -1,6 +1,6 @@
 """Comparing an exported model with torch, through the code that a device runs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +10,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from lipsdk.arrays import Floats, Paddings
+from lipsdk.crops.rendering import frame_count
 from lipsdk.engines import GradientGraph
 from lipsdk.engines.microbatches import Batch
 from lipsdk.engines.network import Network, Outputs
+from lipsdk.limits import MAX_UTTERANCE_S
 from lipsdk.model_file import INFERENCE, Model, Objective
-from lipsdk_export.exporter.errors import ExportError
+from lipsdk_export.exporter.errors import ExportError, failing_as
 from lipsdk_export.exporter.padded_module import PaddedModule, split_outputs
 
 OUTPUT_TOLERANCE = 1e-4
@@ -24,7 +26,9 @@ INT8_TOLERANCE = 0.2
 REPLACEMENT_TOLERANCE = 0.01
 ROUNDING = 1e-6
 # Clips and frames, both unlike those that the graph was traced and measured with.
-CHECKED_SIZES = ((1, 7), (4, 10))
+SMALL_BATCH = (4, 10)
+SHORT_CLIP_FRAMES = 7
+USUAL_CLIP_S = 3.0
 PADDING_SPREAD = 0.3
 # Rounding can put a unit on the other side of a ReLU's kink. A wrong gradient fails every draw.
 DRAWS = 4
@@ -35,31 +39,57 @@ class _Draw(NamedTuple):
     allowed: float
 
 
-def check_outputs(model: Model, padded: PaddedModule) -> float:
-    """The worst error of an output, as a share of the largest output where that is over 1."""
+def check_outputs(model: Model, padded: PaddedModule, *, exhaustive: bool) -> float:
+    """The worst error of an output, as a share of the largest output where that is over 1.
+
+    `exhaustive` is for a module that may branch on its input's length or values.
+    """
     network = Network(model, torch.get_num_threads())
     random = np.random.default_rng(0)
-    worst = 0.0
-    for size in CHECKED_SIZES:
-        frames = _random_frames(model, size, random)
-        for module, paddings, which in (
-            (padded.frozen, model.zero_paddings(), "zero"),
-            (padded, random_paddings(model, random), "random"),
-        ):
-            padded.set_paddings(paddings)
-            what = f"with {which} paddings at {size[1]} frames, the outputs"
-            for pair in _output_pairs(network, module, frames, paddings):
-                worst = max(worst, _within(_output_error(*pair), OUTPUT_TOLERANCE, what))
-    return worst
+    paddings = random_paddings(model, random)
+    padded.set_paddings(paddings)
+
+    def error(module: nn.Module, frames: Floats, paddings: Paddings, what: str) -> float:
+        summary = f"the module cannot read {what}"
+        with failing_as(summary, padded.frozen.get_submodule("module")):
+            theirs = _torch_outputs(module, frames)
+        pairs = _paired(network.run(frames, paddings), theirs)
+        worst = float(np.max([_output_error(*pair) for pair in pairs]))
+        return _within(worst, OUTPUT_TOLERANCE, f"on {what}, the outputs")
+
+    batch = _random_frames(model, SMALL_BATCH, random)
+    errors = [error(padded.frozen, batch, model.zero_paddings(), "frames with zero paddings")]
+    for what, frames in _checked_clips(model, random, exhaustive):
+        errors.append(error(padded, frames, paddings, what))
+    return max(errors)
 
 
-def check_gradients(model: Model, padded: PaddedModule) -> float:
+def _checked_clips(
+    model: Model, random: np.random.Generator, exhaustive: bool
+) -> Iterator[tuple[str, Floats]]:
+    crop = model.manifest.crop
+    usual, longest = frame_count(USUAL_CLIP_S, crop), frame_count(MAX_UTTERANCE_S, crop)
+    yield f"{SMALL_BATCH[0]} clips", _random_frames(model, SMALL_BATCH, random)
+    lengths = [SHORT_CLIP_FRAMES, usual, longest]
+    if exhaustive and not crop.frames:
+        lengths += range(SHORT_CLIP_FRAMES, longest)
+    for length in dict.fromkeys(lengths):
+        yield f"{length} frames", _random_frames(model, (1, length), random)
+    if exhaustive:
+        frames = _random_frames(model, (1, usual), random)
+        yield "dark frames", 0.1 * frames
+        yield "bright frames", 1 - 0.1 * frames
+        yield "nearly still frames", 0.99 * frames[:, :1] + 0.01 * frames
+
+
+def check_gradients(model: Model, padded: PaddedModule, *, exhaustive: bool) -> float:
     """The worst error of a loss or of one padding's gradient, relative to torch's."""
+    length = frame_count(USUAL_CLIP_S, model.manifest.crop) if exhaustive else SHORT_CLIP_FRAMES
     random = np.random.default_rng(0)
     worst = 0.0
     for objective in model.objectives:
         graph = GradientGraph(model, objective, torch.get_num_threads())
-        for size in CHECKED_SIZES:
+        for size in ((1, length), SMALL_BATCH):
             draws = []
             for _ in range(DRAWS):
                 batch = random_batch(model, padded, objective, size, random)
@@ -77,11 +107,11 @@ def check_rounding(model: Model, padded: PaddedModule) -> float:
     network = Network(model, torch.get_num_threads())
     random = np.random.default_rng(0)
     frames, paddings = (
-        _random_frames(model, CHECKED_SIZES[-1], random),
+        _random_frames(model, SMALL_BATCH, random),
         random_paddings(model, random),
     )
     padded.set_paddings(paddings)
-    pairs = _output_pairs(network, padded, frames, paddings)
+    pairs = _paired(network.run(frames, paddings), _torch_outputs(padded, frames))
     error = _spread_error(pairs)
     if not error <= INT8_TOLERANCE:
         raise ExportError(f"8 bits move the outputs by {error:.0%}; export it without int8")
@@ -91,12 +121,14 @@ def check_rounding(model: Model, padded: PaddedModule) -> float:
 def check_replacement(model: Model, earlier: Model) -> None:
     """Refuse a model that would not read with the profiles of `earlier` as that did."""
     ours, theirs = (
-        (one.manifest.crop, one.manifest.vocabulary, one.signatures[INFERENCE])
+        (one.manifest.crop, one.manifest.vocabulary, one.signatures[INFERENCE].inputs)
         for one in (model, earlier)
     )
-    if ours == theirs:
+    # Features that the earlier model lacked do no harm to its profiles.
+    outputs, earlier_outputs = (one.signatures[INFERENCE].outputs for one in (model, earlier))
+    if ours == theirs and earlier_outputs.items() <= outputs.items():
         random = np.random.default_rng(0)
-        given = _random_frames(model, CHECKED_SIZES[-1], random), random_paddings(model, random)
+        given = _random_frames(model, SMALL_BATCH, random), random_paddings(model, random)
         pairs = _paired(Network(model).run(*given), Network(earlier).run(*given))
         if _spread_error(pairs) <= REPLACEMENT_TOLERANCE:
             return
@@ -166,13 +198,10 @@ def random_batch(
     return {"frames": frames, "targets": targets, "target_lengths": lengths}
 
 
-def _output_pairs(
-    network: Network, module: nn.Module, frames: Floats, paddings: Paddings
-) -> list[tuple[Floats, Floats]]:
-    with torch.no_grad():
-        logits, features = split_outputs(module(torch.tensor(frames).unsqueeze(1)))
-    theirs = Outputs(logits.log_softmax(-1).numpy(), None if features is None else features.numpy())
-    return _paired(network.run(frames, paddings), theirs)
+@torch.no_grad()
+def _torch_outputs(module: nn.Module, frames: Floats) -> Outputs:
+    logits, features = split_outputs(module(torch.tensor(frames).unsqueeze(1)))
+    return Outputs(logits.log_softmax(-1).numpy(), None if features is None else features.numpy())
 
 
 def _paired(ours: Outputs, theirs: Outputs) -> list[tuple[Floats, Floats]]:

@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,6 @@ from torch import nn
 from lipsdk import model_file
 from lipsdk.manifest import Manifest
 from lipsdk.model_file import Model, Objective, gradient_name
-from lipsdk.model_file.onnx_wire import describe_shape
 from lipsdk_export.exporter import losses, ort_training
 from lipsdk_export.exporter.borders import Border
 from lipsdk_export.exporter.checks import (
@@ -22,10 +22,12 @@ from lipsdk_export.exporter.checks import (
     check_replacement,
     check_rounding,
 )
+from lipsdk_export.exporter.convention import Convention, StandardModule
+from lipsdk_export.exporter.convention_search import standardise
 from lipsdk_export.exporter.errors import READING_ONLY_OFFER, ExportError, failing_as
 from lipsdk_export.exporter.gradients import differentiate
 from lipsdk_export.exporter.graph import Graph, Port
-from lipsdk_export.exporter.padded_module import PaddedModule
+from lipsdk_export.exporter.padded_module import PaddedModule, frozen_copy
 from lipsdk_export.exporter.per_frame import run_per_frame
 from lipsdk_export.exporter.planes import stack_as_planes
 from lipsdk_export.exporter.prelu import spell_out_prelu
@@ -44,6 +46,8 @@ class ExportReport:
     """Zero for a model that is exported for reading only."""
     int8_error: float | None = None
     """How far rounding to 8 bits moved the outputs. The errors above are from before it."""
+    convention: str = ""
+    """How the module was called, and where its logits and features were found."""
 
     def __str__(self) -> str:
         text = f"{self.padding_count} paddings, {self.padding_values:,} values;"
@@ -62,16 +66,19 @@ def export_model(
     int8: bool = False,
     paddings: int | None = None,
     replaces: str | os.PathLike[str] | None = None,
+    convention: Convention | None = None,
 ) -> ExportReport:
     """Write `module` as a .lipmodel, once its graphs have been seen to agree with torch.
 
-    The module takes float32 [clips, 1, frames, height, width] from 0 to 1, and returns logits or
-    (logits, features). It is left as it was. The file's manifest gains the paddings' shapes.
+    What `convention` leaves open about the module's input and outputs is found by probing. The
+    module is left as it was. The file's manifest gains the paddings' shapes.
     `paddings` keeps only the first so many. The profiles of the model that it `replaces`, an
     earlier export of the same module, stay valid.
     """
     earlier = None if replaces is None else Model.load(replaces)
     with torch.inference_mode(False):
+        if not isinstance(module, StandardModule):
+            module = standardise(frozen_copy(module), manifest, convention)
         padded = PaddedModule(module, manifest.crop, paddings)
         if not padded.borders and not reading_only:
             raise ExportError(
@@ -80,19 +87,19 @@ def export_model(
             )
         shapes = {name: border.shape for name, border in padded.borders.items()}
         manifest = msgspec.structs.replace(manifest, paddings=shapes, inherited_hash=None)
-        graph = trace(padded, manifest.crop)
-        settle_branches(graph, manifest.crop)
-        measure_shapes(graph, manifest.crop)
-        stack_as_planes(graph)
+        graph, fixed_lines = trace(padded, manifest.crop)
 
         def build(rounded: Mapping[str, Rounded]) -> Model:
             members = _build_members(graph, padded.borders, manifest, rounded, reading_only)
             return Model.assemble(Path(path), manifest, members)
 
-        with failing_as("the exported graphs fail their check"):
+        with _pointing_at(fixed_lines), failing_as("the exported graphs fail their check"):
+            settle_branches(graph, manifest.crop)
+            measure_shapes(graph, manifest.crop)
+            stack_as_planes(graph)
             model = build({})
-            output_error = check_outputs(model, padded)
-            gradient_error = check_gradients(model, padded)
+            output_error = check_outputs(model, padded, exhaustive=bool(fixed_lines))
+            gradient_error = check_gradients(model, padded, exhaustive=bool(fixed_lines))
             int8_error = None
             if int8:
                 model = build(round_weights(graph))
@@ -102,7 +109,21 @@ def export_model(
                 model = model.replacing(earlier)
     model.save()
     values = sum(map(math.prod, shapes.values()))
-    return ExportReport(len(shapes), values, output_error, gradient_error, int8_error)
+    return ExportReport(
+        len(shapes), values, output_error, gradient_error, int8_error, module.describe()
+    )
+
+
+@contextmanager
+def _pointing_at(fixed_lines: Sequence[str]) -> Iterator[None]:
+    """Add the tracer's warnings to a failure, whose likely cause they are."""
+    try:
+        yield
+    except ExportError as error:
+        if not fixed_lines:
+            raise
+        lines = ", ".join(fixed_lines[:3])
+        raise ExportError(f"{error}; tracing fixed a size or a value at {lines}") from error
 
 
 def _build_members(
@@ -155,18 +176,7 @@ def _output_ports(graph: Graph, manifest: Manifest) -> list[Port]:
     task, tokens = manifest.vocabulary.task, len(manifest.vocabulary.tokens)
     axes = ["clips", "steps"] if task == "sentences" else ["clips"]
     ports = [Port("log_probs", [*axes, tokens])]
-    if graph.shapes["log_probs"] != (*[None] * len(axes), tokens):
-        wanted = "[clips, frames" if task == "sentences" else "[clips"
-        raise ExportError(
-            f"a model of {task} with {tokens} tokens gives logits of shape {wanted}, {tokens}],"
-            f" but the module's are {describe_shape(graph.shapes['log_probs'])}"
-        )
-    match graph.shapes.get("features"):
-        case None:
-            return ports
-        case (None, None, int() as width):
-            return [*ports, Port("features", ["clips", "feature_steps", width])]
-    raise ExportError(
-        "features have the shape [clips, frames, width], but the module's are"
-        f" {describe_shape(graph.shapes['features'])}"
-    )
+    if "features" in graph.shapes:
+        width = graph.fixed_shape("features")[-1]
+        ports.append(Port("features", ["clips", "feature_steps", width]))
+    return ports

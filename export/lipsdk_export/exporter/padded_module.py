@@ -108,7 +108,7 @@ class PaddedModule(nn.Module):
 
     def __init__(self, module: nn.Module, crop: CropRecipe, layers: int | None = None) -> None:
         super().__init__()
-        self.frozen = _frozen_copy(module)
+        self.frozen = frozen_copy(module)
         self.borders: dict[str, Border] = {}
         self.names_by_call: dict[int, str] = {}
         short, long = (self._find_borders(crop, *size) for size in PROBES)
@@ -188,13 +188,13 @@ def split_outputs(outputs: Any) -> tuple[Tensor, Tensor | None]:
     raise ExportError("the module must return logits, or a pair of logits and features")
 
 
-def _frozen_copy(module: nn.Module) -> nn.Module:
-    stand_ins: dict[int, Any] = {
+def frozen_copy(module: nn.Module) -> nn.Module:
+    substitutes: dict[int, Any] = {
         id(weight): nn.Parameter(weight.detach(), requires_grad=False)
         for weight in module.parameters()
     }
     for layer in module.modules():
         # Weight normalisation leaves computed tensors on a layer, which deepcopy refuses.
-        stand_ins |= {id(v): v.detach() for v in vars(layer).values() if isinstance(v, Tensor)}
+        substitutes |= {id(v): v.detach() for v in vars(layer).values() if isinstance(v, Tensor)}
     with failing_as("the module cannot be copied"):
-        return copy.deepcopy(module, stand_ins).cpu().float().eval()
+        return copy.deepcopy(module, substitutes).cpu().float().eval()

@@ -1,5 +1,6 @@
 """Learning about a graph by running it at two sizes, which works where shape inference gives up."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from lipsdk.engines.runtime import open_session
 from lipsdk.manifest import CropRecipe
-from lipsdk_export.exporter.errors import failing_as
+from lipsdk_export.exporter.errors import ExportError, cause_of
 from lipsdk_export.exporter.graph import INT64, Graph, Node, Port
 from lipsdk_export.exporter.padded_module import PROBES, example_frames
 
@@ -55,10 +56,24 @@ def _probe(
         port.name: np.zeros([int(size) for size in port.shape or ()], np.float32)
         for port in graph.inputs[1:]
     }
-    with failing_as("the traced graph does not run at every clip length"):
+    try:
         session = open_session(probe.serialize(ports), torch.get_num_threads(), optimised=False)
         short, long = (
             session.run(None, {"frames": example_frames(crop, *size)[:, 0].numpy(), **paddings})
             for size in PROBES
         )
+    except Exception as error:
+        raise ExportError(_failure(graph, error)) from error
     return dict(zip(values, zip(short, long, strict=True), strict=True))
+
+
+def _failure(graph: Graph, error: Exception) -> str:
+    """onnxruntime names a node by its output, which leads back to the layer."""
+    summary = "the traced graph does not run at every clip length"
+    if named := re.search(r"Name:'(\w+)' Status Message: (.*)", str(error)):
+        for node in graph.nodes:
+            if named[1] in node.outputs:
+                # The message starts with a place in onnxruntime's own source.
+                detail = re.sub(r"^.* was false\. ", "", named[2])
+                return f"{summary}: {node.operator} fails in {node.place} ({detail[:300]})"
+    return f"{summary} ({cause_of(error)})"

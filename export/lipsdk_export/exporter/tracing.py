@@ -1,11 +1,13 @@
 """From a torch module to a graph whose padded convolutions are marked."""
 
 import io
+import traceback
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,10 +15,13 @@ import onnx
 import torch
 from onnx import numpy_helper
 from torch import Tensor, nn
+from torch.jit._trace import TracerWarning
 from torch.onnx import symbolic_helper, utils
+from torch.onnx.errors import OnnxExporterError, UnsupportedOperatorError
 
 from lipsdk.manifest import CropRecipe
-from lipsdk_export.exporter.errors import ExportError, failing_as
+from lipsdk_export.exporter.decompositions import Decomposing
+from lipsdk_export.exporter.errors import ExportError, cause_of, failing_as
 from lipsdk_export.exporter.graph import OPSET, TO_THE_END, Graph, Node, Port
 from lipsdk_export.exporter.padded_module import (
     PROBES,
@@ -27,6 +32,8 @@ from lipsdk_export.exporter.padded_module import (
     example_frames,
     split_outputs,
 )
+
+_UNTRACEABLE = "the module cannot be traced into ONNX"
 
 
 class _Mark(torch.autograd.Function):
@@ -44,14 +51,14 @@ class _Mark(torch.autograd.Function):
 class _Traced(nn.Module):
     def __init__(self, padded: PaddedModule) -> None:
         super().__init__()
-        self.module = padded.frozen
+        self.standard = padded.frozen
         self._names_by_call = padded.names_by_call
 
     def forward(self, frames: Tensor) -> tuple[Tensor, ...]:
         # The exporter has just turned this on, and would print its whole graph on a failure.
         torch._C._jit_set_onnx_log_enabled(False)
-        with ConvInterceptor(self._mark):
-            logits, features = split_outputs(self.module(frames.unsqueeze(1)))
+        with ConvInterceptor(self._mark), Decomposing():
+            logits, features = split_outputs(self.standard(frames.unsqueeze(1)))
         log_probs = logits.log_softmax(-1)
         return (log_probs,) if features is None else (log_probs, features)
 
@@ -74,22 +81,66 @@ def _unflatten(graph: Any, values: Any, axis: Any, sizes: Any) -> Any:
 
 
 @contextmanager
-def _tracing() -> Iterator[None]:
+def _tracing(module: nn.Module) -> Iterator[list[str]]:
+    """Yields the lines of the module's code at which the tracer warns."""
+    lines: list[str] = []
+
+    def note(_: object, category: type[Warning], *__: object) -> None:
+        if issubclass(category, TracerWarning) and (line := _warning_line()) and line not in lines:
+            lines.append(line)
+
     utils.register_custom_op_symbolic("aten::unflatten", _unflatten, OPSET)
     try:
-        # Warnings about what a trace may have fixed are answered by the checks at other sizes.
-        with failing_as("the module cannot be traced into ONNX"), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            yield
+        with failing_as(_UNTRACEABLE, module), warnings.catch_warnings(action="always"):
+            warnings.showwarning = note  # type: ignore[assignment]
+            try:
+                yield lines
+            except OnnxExporterError as error:
+                raise ExportError(_UNTRACEABLE + _failed_operator(error)) from error
     finally:
         utils.unregister_custom_op_symbolic("aten::unflatten", OPSET)
 
 
-def trace(padded: PaddedModule, crop: CropRecipe) -> Graph:
-    """A graph from `frames` to `log_probs`, and to `features` if the module gives them."""
+def _warning_line() -> str | None:
+    """The line that is turning a tensor into a Python value, unless that cannot change a result."""
+    dispatchers = (torch.overrides.__file__, torch._tensor.__file__, warnings.__file__)
+    for frame in reversed(traceback.extract_stack()):
+        path = Path(frame.filename)
+        if frame.filename in dispatchers or path.parent == Path(__file__).parent:
+            continue
+        # torch's own layers only validate shapes, and an assertion can only raise.
+        is_torchs = path.is_relative_to(Path(torch.__file__).parent)
+        is_harmless = is_torchs or (frame.line or "").startswith("assert ")
+        return None if is_harmless else f"{path.name}:{frame.lineno}"
+    return None
+
+
+def _failed_operator(error: OnnxExporterError) -> str:
+    """torch's message names neither the layer nor its shapes, but the node in hand has both."""
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    nodes = [node for f in frames if isinstance(node := f.f_locals.get("node"), torch.Node)]
+    if not nodes:
+        return f" ({cause_of(error)})"
+    scopes = (scope.partition("::")[2] for scope in nodes[-1].scopeName().split("/"))
+    types = (value.type() for value in nodes[-1].inputs())
+    shapes = [
+        str(kind.sizes()) for kind in types if isinstance(kind, torch.TensorType) and kind.dim()
+    ]
+    place = _place(f"{'/'.join(scopes)}/")
+    text = f": {nodes[-1].kind()}, in {place}, on {', '.join(shapes)}"
+    if isinstance(error, UnsupportedOperatorError):
+        return f"{text}, has no counterpart in opset {OPSET}"
+    return f"{text} ({cause_of(error)})"
+
+
+def trace(padded: PaddedModule, crop: CropRecipe) -> tuple[Graph, list[str]]:
+    """A graph from `frames` to `log_probs`, and to `features` if the module gives them.
+
+    With it come the lines of the module's code at which the trace may have fixed a value.
+    """
     file = io.BytesIO()
-    with _tracing():
-        # The tracing exporter keeps recurrent layers whole and writes opset 17 itself.
+    with _tracing(padded.frozen.get_submodule("module")) as fixed_lines:
+        # torch's newer exporter fixes the length of recurrent layers; see docs/exporting.md.
         torch.onnx.export(
             _Traced(padded).eval(),
             (example_frames(crop, *PROBES[0])[:, 0],),
@@ -105,7 +156,7 @@ def trace(padded: PaddedModule, crop: CropRecipe) -> Graph:
         Port("frames", ["clips", "frames", crop.height_px, crop.width_px]),
         *(Port(name, border.shape) for name, border in padded.borders.items()),
     ]
-    return graph
+    return graph, fixed_lines
 
 
 def _read_graph(proto: onnx.GraphProto) -> Graph:
@@ -157,8 +208,8 @@ def _spell_out_pads(settings: dict[str, Any]) -> None:
 
 
 def _place(node_name: str) -> str:
-    """From "/module/front/front.0/Conv" to "front.0"."""
-    scopes = node_name.split("/")[2:-1]
+    """From "/standard/module/front/front.0/Conv" to "front.0"."""
+    scopes = node_name.split("/")[3:-1]
     pairs = pairwise([*scopes, ""])
     path = ".".join(scope for scope, inner in pairs if not inner.startswith(f"{scope}."))
     return path or "the module's own forward"

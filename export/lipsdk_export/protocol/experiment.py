@@ -21,16 +21,16 @@ from lipsdk.manifest import Manifest, Vocabulary
 from lipsdk.text import words_of
 from lipsdk.utterances import Utterance
 from lipsdk_export.datasets.splits import split
-from lipsdk_export.models import ARCHITECTURES
 from lipsdk_export.protocol import adapters
 from lipsdk_export.protocol.adapters import Adapter, CodedNetwork, CodeLearning
 from lipsdk_export.protocol.pools import Amount, Speaker, refuse_seen_speakers, unseen_speakers
 from lipsdk_export.protocol.results import Row, Trial
+from lipsdk_export.training.architectures import find_architecture
 from lipsdk_export.training.checkpoints import Checkpoint
 from lipsdk_export.training.crop_cache import CropCache
 from lipsdk_export.training.dataset import Batches
 from lipsdk_export.training.loop import open_accelerator, train_steps
-from lipsdk_export.training.objectives import Reading
+from lipsdk_export.training.objectives import Reading, front_end_width
 from lipsdk_export.training.optimiser import Optimiser
 from lipsdk_export.training.validation import log_probs_of, read_takes
 
@@ -93,6 +93,7 @@ class _Student:
     clips: Sequence[Clip]
     cache: CropCache
     adapt: Callable[[Sequence[Clip]], nn.Module]
+    labelled: Sequence[Clip] = ()
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -106,7 +107,8 @@ class _Student:
         return [log_probs_of(self.network, self.manifest.crop, take) for take in takes]
 
     def learn(self, labels: Mapping[int, str]) -> None:
-        self.network = self.adapt([replace(self.clips[n], text=text) for n, text in labels.items()])
+        self.labelled = [replace(self.clips[n], text=text) for n, text in labels.items()]
+        self.network = self.adapt(self.labelled)
 
 
 class Experiment:
@@ -137,7 +139,7 @@ class Experiment:
         for name in self._protocol.methods:
             if name in ("none", "invariant"):
                 network = self._plain if name == "none" else self._invariant
-                yield Row(name, "", 0, [self._test(network, s, 0, 0) for s in self._speakers])
+                yield Row(name, "", 0, [self._test(network, s, 0, []) for s in self._speakers])
                 continue
             for method in self._variants(name):
                 size = method.new_adapter().stored_bytes()
@@ -160,6 +162,8 @@ class Experiment:
         """Refuse now what would otherwise fail hours into the run."""
         for layers in filter(None, self._protocol.layers):
             adapters.with_paddings(self._plain, self._manifest.crop, layers)
+        if "speaker-code" in self._protocol.methods:
+            front_end_width(self._plain, self._manifest.crop)
         if not set(self._protocol.methods) - {"none", "invariant", *_UNLABELLED}:
             return
         if self._protocol.test_on_all:
@@ -193,7 +197,7 @@ class Experiment:
         _log.info("Learning the speaker-code network from %d clips.", len(clips))
         batches = self._batches(clips, self._run.batch_size, self._run.variation, 0)
         torch.manual_seed(self._protocol.seed)
-        widths = ARCHITECTURES[self._run.architecture].code_widths
+        widths = find_architecture(self._run.architecture).code_widths
         coded = CodedNetwork(self._plain, self._manifest.crop, widths, batches.speaker_count)
         steps = math.ceil(_CODE_NETWORK_EPOCHS * len(clips) / self._run.batch_size)
         self._fit(CodeLearning(coded), batches, steps, _CODE_NETWORK_RATE)
@@ -203,17 +207,17 @@ class Experiment:
         for speaker in self._speakers:
             for fold in range(self._protocol.folds):
                 clips = speaker.draw(amount, [self._protocol.seed, fold], self._cache)
-                yield self._test(self._adapted(method, clips, fold), speaker, fold, len(clips))
+                yield self._test(self._adapted(method, clips, fold), speaker, fold, clips)
 
     def _self_train(self, method: _Method, speaker: Speaker, rule: SelfTraining) -> Trial:
         adapt = partial(self._adapted, method, fold=0)
         student = _Student(self._plain, self._manifest, speaker.tested, self._cache, adapt)
         try:
-            learned = pseudo_label(student, rule)
+            pseudo_label(student, rule)
         except EnrollmentError as error:
             _log.warning("%s is tested without adaptation: %s", speaker.name, error)
-            return self._test(self._plain, speaker, 0, 0)
-        return self._test(student.network, speaker, 0, learned)
+            return self._test(self._plain, speaker, 0, [])
+        return self._test(student.network, speaker, 0, student.labelled)
 
     def _adapted(self, method: _Method, clips: Sequence[Clip], fold: int) -> Adapter:
         adapter = method.new_adapter()
@@ -238,7 +242,9 @@ class Experiment:
         )
         deque(losses, maxlen=0)
 
-    def _test(self, network: nn.Module, speaker: Speaker, fold: int, learned: int) -> Trial:
+    def _test(
+        self, network: nn.Module, speaker: Speaker, fold: int, learned: Sequence[Clip]
+    ) -> Trial:
         readings = list(read_takes(network, self._manifest, map(self._cache.take, speaker.tested)))
         scores = [Evaluation.of([(reading.take.text, reading)]) for reading in readings]
         if self._manifest.vocabulary.task == "words":
@@ -246,7 +252,14 @@ class Experiment:
         else:
             chances = [len(words_of(reading.take.text)) for reading in readings]
             errors = [round(score.wer * n) for score, n in zip(scores, chances, strict=True)]
-        clips = [str(clip.path) for clip in speaker.tested]
-        references = [clip.text for clip in speaker.tested]
-        hypotheses = [reading.best_guess for reading in readings]
-        return Trial(speaker.name, fold, learned, errors, chances, clips, references, hypotheses)
+        return Trial(
+            speaker.name,
+            fold,
+            len(learned),
+            errors,
+            chances,
+            clips=[str(clip.path) for clip in speaker.tested],
+            references=[clip.text for clip in speaker.tested],
+            hypotheses=[reading.best_guess for reading in readings],
+            adapted_on=[str(clip.path) for clip in learned],
+        )

@@ -1,6 +1,8 @@
 """An experiment's rows as Markdown tables, as JSON and as a plot."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,9 @@ _TITLES = {"accuracy": "Accuracy, %", "wer": "Word error rate, %"}
 
 
 class Report:
-    def __init__(self, metric: Metric, settings: object) -> None:
+    def __init__(self, metric: Metric, settings: object, **inputs: Path | None) -> None:
+        """`inputs` are the files that the results come from, by their names in the JSON."""
+        self._inputs = {name: _identified(path) for name, path in inputs.items() if path}
         self._metric, self._settings = metric, settings
         self._rows: list[tuple[Row, dict[str, Score]]] = []
         self._overall: dict[str, dict[str, Score]] = {}
@@ -67,7 +71,13 @@ class Report:
             for row, speakers in self._rows
         ]
         return msgspec.json.encode(
-            {"metric": self._metric, "settings": self._settings, "rows": rows}
+            {
+                "version": version("lipsdk"),
+                **self._inputs,
+                "metric": self._metric,
+                "settings": self._settings,
+                "rows": rows,
+            }
         )
 
     def _plot(self) -> Figure:
@@ -88,6 +98,11 @@ class Report:
         axes.set(xlabel="Adaptation data", ylabel=_TITLES[self._metric])
         figure.legend(loc="outside right upper")
         return figure
+
+
+def _identified(path: Path) -> dict[str, str]:
+    with path.open("rb") as file:
+        return {"path": str(path), "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
 
 
 def _table(header: Sequence[str], lines: Iterable[Sequence[object]]) -> str:

@@ -24,6 +24,7 @@ class Trial:
     clips: Sequence[str] = ()
     references: Sequence[str] = ()
     hypotheses: Sequence[str] = ()
+    adapted_on: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

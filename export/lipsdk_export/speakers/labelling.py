@@ -1,6 +1,5 @@
 """Filling in a clip list's speakers, and joining those whom a person finds to be the same."""
 
-import csv
 import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +11,7 @@ from tqdm import tqdm
 
 from lipsdk.arrays import Floats
 from lipsdk.errors import LimitError, ListError, NoFaceError, VideoError
-from lipsdk.lists import Clip, read_phrase_file
+from lipsdk.lists import Clip, read_table
 from lipsdk_export.datasets.clip_lists import relative_path, write_table
 from lipsdk_export.speakers.clustering import Thresholds, borderline_pairs, find_speakers
 from lipsdk_export.speakers.faces import FaceEmbedder
@@ -53,9 +52,7 @@ def label_speakers(
 
 def merge_checked(clips: Sequence[Clip], pairs_path: Path) -> list[Clip]:
     """Join the pairs that say yes under `same`."""
-    table = csv.DictReader(read_phrase_file(pairs_path), restval="")
-    if not {"speaker", "other", "same"} <= set(table.fieldnames or ()):
-        raise ListError(f"{pairs_path}: needs the columns 'speaker', 'other' and 'same'")
+    table = read_table(pairs_path, ("speaker", "other", "same"))
     joined = {clip.speaker: clip.speaker for clip in clips}
 
     def final(name: str) -> str:
@@ -65,9 +62,9 @@ def merge_checked(clips: Sequence[Clip], pairs_path: Path) -> list[Clip]:
             name = joined[name]
         return name
 
-    for row in table:
-        if row["same"].strip().casefold() in _YES:
-            joined[final(row["other"])] = final(row["speaker"])
+    for _, row in table:
+        if row.get("same", "").casefold() in _YES:
+            joined[final(row.get("other", ""))] = final(row.get("speaker", ""))
     return [replace(clip, speaker=final(clip.speaker)) for clip in clips]
 
 

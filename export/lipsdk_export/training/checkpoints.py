@@ -7,12 +7,16 @@ from pathlib import Path
 import msgspec
 import safetensors
 import safetensors.torch
+import torch
 from torch import Tensor, nn
 
 from lipsdk.atomic import replacing
 from lipsdk.errors import ModelError
 from lipsdk.manifest import Manifest
+from lipsdk_export.exporter import Convention, ExportError
+from lipsdk_export.loading.factories import names_a_factory
 from lipsdk_export.models import ARCHITECTURES
+from lipsdk_export.training.architectures import find_architecture
 
 
 class Run(msgspec.Struct, frozen=True):
@@ -32,9 +36,12 @@ class Run(msgspec.Struct, frozen=True):
     """Those whom it learns from. Checkpoints of lipsdk 0.1.0 do not name them."""
     extends_steps: int = 0
     """The steps of the finished run that this one goes on from."""
+    convention: Convention | None = None
+    """What the user said of calling their own module."""
 
     def new_module(self) -> nn.Module:
-        return ARCHITECTURES[self.architecture].build(self.manifest.vocabulary, self.manifest.crop)
+        architecture = find_architecture(self.architecture, self.convention)
+        return architecture.build(self.manifest.vocabulary, self.manifest.crop)
 
 
 @dataclass(frozen=True)
@@ -48,21 +55,28 @@ class Checkpoint:
         cls, run: Run, step: int, module: nn.Module, **groups: Mapping[str, Tensor]
     ) -> "Checkpoint":
         """`groups` are whatever else the run needs to go on, such as its optimiser's state."""
+        # Copies, because safetensors refuses weights that share their memory.
         tensors = {
-            f"{group}/{name}": value.cpu().contiguous()
+            f"{group}/{name}": value.cpu().clone(memory_format=torch.contiguous_format)
             for group, values in {"weights": module.state_dict(), **groups}.items()
             for name, value in values.items()
         }
         return cls(run, step, tensors)
 
     @classmethod
-    def load(cls, path: Path) -> "Checkpoint":
+    def load(cls, path: Path, factory: str | None = None) -> "Checkpoint":
+        """A file may come from anyone, so the `factory` that it names runs only if named here."""
         try:
             with safetensors.safe_open(path, "pt") as file:
                 header = file.metadata() or {}
             run = msgspec.json.decode(header["run"], type=Run)
-            if run.architecture not in ARCHITECTURES:
-                raise ValueError(f"unknown architecture {run.architecture!r}")
+            if run.architecture not in (*ARCHITECTURES, factory):
+                if not names_a_factory(run.architecture):
+                    raise ValueError(f"unknown architecture {run.architecture!r}")
+                raise ExportError(
+                    f"{path}: was trained with code that is not lipsdk's; to run that code, add"
+                    f" --arch {run.architecture}"
+                )
             # Read and not mapped, because Windows cannot replace a file that is mapped.
             return cls(run, int(header["step"]), safetensors.torch.load(path.read_bytes()))
         except OSError as error:

@@ -18,12 +18,12 @@ _MAX_GRADIENT_NORM = 5.0
 _LONGEST_WAIT = timedelta(days=2)
 
 
-def open_accelerator(precision: str, *, idle_weights: bool = False) -> Accelerator:
-    """`idle_weights` allows for weights that a step leaves without a gradient."""
+def open_accelerator(precision: str, *, unused_weights: bool = False) -> Accelerator:
+    """`unused_weights` allows for weights that a step leaves without a gradient."""
     on_cpu = not torch.cuda.is_available()
     among_processes = [
         InitProcessGroupKwargs("gloo" if on_cpu else "nccl", timeout=_LONGEST_WAIT),
-        DistributedDataParallelKwargs(find_unused_parameters=idle_weights),
+        DistributedDataParallelKwargs(find_unused_parameters=unused_weights),
     ]
     is_alone = os.environ.get("WORLD_SIZE", "1") == "1"
     return Accelerator(

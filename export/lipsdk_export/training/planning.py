@@ -13,7 +13,10 @@ from lipsdk.crops.rendering import frame_count
 from lipsdk.errors import ListError, ModelError
 from lipsdk.lists import Clip
 from lipsdk.manifest import CropRecipe, Manifest
+from lipsdk_export.exporter import Convention
+from lipsdk_export.loading.factories import load_factory
 from lipsdk_export.models import ARCHITECTURES, Architecture
+from lipsdk_export.training.architectures import find_architecture
 from lipsdk_export.training.checkpoints import Checkpoint, Run
 from lipsdk_export.training.crop_cache import CropCache
 from lipsdk_export.training.vocabularies import Lexicon, infer_vocabulary
@@ -27,6 +30,7 @@ _OPTIONS = {
     "optimiser": "--optimiser",
     "variation": "--variation",
     "invariance": "--speaker-invariant",
+    "convention": "the module's",
 }
 
 
@@ -51,12 +55,15 @@ class TrainingOptions:
     curves: Path | None = None
     """A folder for TensorBoard."""
     save_period_s: float = 60.0
+    crop: CropRecipe | None = None
+    convention: Convention | None = None
+    """This and `crop` are for an architecture named as `package.module:factory`."""
 
 
 def plan(clips: Sequence[Clip], cache: CropCache, options: TrainingOptions) -> Run:
     if not clips:
         raise ListError("none of the training clips can be read")
-    architecture = ARCHITECTURES[options.architecture]
+    architecture = find_architecture(options.architecture)
     recipe = architecture.recipe
     speakers = len({clip.speaker for clip in clips})
     if options.invariance and speakers < 2:
@@ -65,7 +72,11 @@ def plan(clips: Sequence[Clip], cache: CropCache, options: TrainingOptions) -> R
         )
     texts = [clip.text for clip in clips]
     vocabulary = infer_vocabulary(texts, options.lexicon, word_tokens=recipe.word_tokens)
-    crop = _crop(architecture, clips[0])
+    crop = options.crop or _crop(architecture, clips[0])
+    if options.architecture not in ARCHITECTURES:
+        _, own = load_factory(options.architecture, vocabulary=vocabulary, crop=crop)
+        if own:
+            crop, vocabulary = options.crop or own.crop, own.vocabulary
     if recipe.evens_pace and vocabulary.task == "words":
         # Batched by length, a batch would hold few of the classes and mislead BatchNorm.
         usual_s = median(cache.take(clip).duration_s for clip in clips[:: 1 + len(clips) // 1000])
@@ -87,18 +98,20 @@ def plan(clips: Sequence[Clip], cache: CropCache, options: TrainingOptions) -> R
         optimiser=options.optimiser or recipe.optimiser,
         variation=recipe.variation if options.variation is None else options.variation,
         invariance=options.invariance,
+        convention=options.convention,
         speakers=tuple(sorted({clip.speaker for clip in clips})),
     )
 
 
 def clips_digest(clips: Sequence[Clip], mouth_crops: bool) -> str:
     rows = [(Path(clip.path).name, clip.speaker, clip.text) for clip in clips]
-    return hashlib.sha256(repr((rows, mouth_crops)).encode()).hexdigest()
+    spans = [(c.start_s, c.end_s) for c in clips if (c.start_s, c.end_s) != (None, None)]
+    return hashlib.sha256(repr((rows, mouth_crops, *spans)).encode()).hexdigest()
 
 
 def resumed(path: Path, run: Run, options: TrainingOptions) -> Checkpoint:
     """The checkpoint at `path` as a part of `run`. Given more steps, a finished run goes on."""
-    checkpoint = Checkpoint.load(path)
+    checkpoint = Checkpoint.load(path, run.architecture)
     stored = checkpoint.run
     if checkpoint.step == stored.steps < (options.steps or 0):
         stored = msgspec.structs.replace(stored, steps=run.steps, extends_steps=stored.steps)

@@ -21,8 +21,10 @@ from lipsdk.errors import ListError, ModelError
 from lipsdk.evaluation import Evaluation
 from lipsdk.lists import Clip
 from lipsdk_export.datasets.splits import split
+from lipsdk_export.exporter.convention import StandardModule
 from lipsdk_export.models import ARCHITECTURES
 from lipsdk_export.models.recipes import Stage
+from lipsdk_export.training.architectures import find_architecture
 from lipsdk_export.training.checkpoints import Checkpoint, Run
 from lipsdk_export.training.crop_cache import CropCache
 from lipsdk_export.training.curves import Curves
@@ -49,8 +51,9 @@ _log = logging.getLogger(__name__)
 
 def train(clips: Sequence[Clip], path: Path, options: TrainingOptions) -> Evaluation | None:
     """Train into the checkpoint at `path`, or go on from it. Return the validation scores."""
-    stages = ARCHITECTURES[options.architecture].recipe.stages
-    accelerator = open_accelerator(options.precision, idle_weights=len(stages) > 1)
+    stages = find_architecture(options.architecture).recipe.stages
+    has_unused_weights = len(stages) > 1 or options.architecture not in ARCHITECTURES
+    accelerator = open_accelerator(options.precision, unused_weights=has_unused_weights)
     cache = CropCache(options.mouth_crops)
     with accelerator.local_main_process_first():
         learning, validation = map(cache.fill, split(clips, options.held_out, options.seed))
@@ -94,7 +97,7 @@ class _Trainer:
         self._is_main = accelerator.is_main_process
         self._resumed = self._start_or_resume(plan(learning, cache, options), options)
         self.run = run = self._resumed.run
-        self._recipe = ARCHITECTURES[run.architecture].recipe
+        self._recipe = find_architecture(run.architecture).recipe
         self._batches = Batches(
             learning,
             cache,
@@ -107,6 +110,8 @@ class _Trainer:
         self.step = self._resumed.step
         torch.manual_seed(run.seed)
         self.module = self._resumed.module() if self.step else run.new_module()
+        if self._is_main and isinstance(self.module, StandardModule):
+            _log.info("The module %s.", self.module.describe())
         if accelerator.num_processes > 1:
             self.module = synchronised(self.module, accelerator.device)
         self.module.to(accelerator.device)

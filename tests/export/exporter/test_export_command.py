@@ -48,6 +48,7 @@ def test_a_factory_its_weights_a_crop_and_tokens_make_a_model(cli):
     options = ["--weights", "weights.pt", "--crop", "14x11,1.2,-0.1", "--tokens", "tokens.txt"]
     result = cli("export", "mine:bare", *options, "--out", "m.lipmodel")
     assert result.returncode == 0 and "2 paddings" in result.stdout
+    assert "takes [B, 1, T, H, W] from 0 to 1; logits: output 0 [B, T, 5]" in result.stderr
     model = Model.load("m.lipmodel")
     assert model.manifest.crop == CropRecipe(14, 11, span=1.2, drop=-0.1)
     assert model.manifest.vocabulary.tokens == ("<blank>", " ", "a", "b", "c")
@@ -76,6 +77,8 @@ def test_a_model_that_cannot_learn_is_offered_for_reading(cli):
         (["mine:wrong"], 1, "must return a torch module"),
         (["mine:described", "--weights", "other.pt"], 1, "1 unexpected: stray"),
         (["mine:described", "--weights", "tokens.txt"], 1, "damaged"),
+        (["mine:described", "--layout", "btchw"], 1, "it fails in frame.0 (Conv2d) on"),
+        (["other.pt", "--features", "front"], 2, "goes with package.module:factory"),
         (["mine:described", "--weights", "absent.pt"], 1, "cannot be opened"),
         (["mine:bare"], 2, "give --crop and --tokens"),
         (["mine:bare", "--crop", "14"], 2, "is not a crop"),

@@ -14,7 +14,7 @@ from lipsdk.engines import GradientGraph, open_engine
 from lipsdk.engines.network import Network
 from lipsdk.errors import FrameError, ModelError, ProfileError
 from lipsdk.model_file import Model
-from lipsdk_export.exporter import ExportError, PaddedModule, export_model, gradients
+from lipsdk_export.exporter import ExportError, PaddedModule, export_model, gradients, standardise
 from lipsdk_export.exporter.checks import random_batch, random_paddings, torch_gradients
 from tests.support.small_models import (
     BUILDERS,
@@ -45,7 +45,7 @@ def random():
 def export(builder, path, **options):
     module = build(builder)
     export_model(module, manifest(module.task), path, **options)
-    return Model.load(path), PaddedModule(module, CROP)
+    return Model.load(path), PaddedModule(standardise(module, manifest(module.task)), CROP)
 
 
 def assert_gradients_match(model, padded, objective, batch, paddings):
@@ -64,10 +64,10 @@ def test_every_kind_of_layer_matches_torch_on_short_and_long_clips(name, path, r
         batch = random_batch(model, padded, objective, size, random)
         assert_gradients_match(model, padded, objective, batch, random_paddings(model, random))
         outputs = padded.frozen(torch.tensor(batch["frames"]).unsqueeze(1))
-        logits = outputs[0] if "features" in model.objectives else outputs
+        logits, _ = outputs
         ours = network.run(batch["frames"], model.zero_paddings())
         np.testing.assert_allclose(ours.log_probs, logits.log_softmax(-1), atol=1e-4)
-        assert (ours.features is not None) == ("features" in model.objectives)
+        np.testing.assert_allclose(ours.features, outputs[1], atol=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -221,10 +221,15 @@ def test_a_module_with_no_padded_convolution_says_so(path):
     ("change", "message"),
     [
         (lambda x: x * 2 if int(x.shape[1]) > 8 else x, "outputs differ from torch's"),
+        (lambda x: x * 2 if x.shape[1] > 200 else x, r"250 frames.*test_exporter\.py:\d+$"),
+        (lambda x: x if x.shape[1] < 16 else x * 2, "on 75 frames, the outputs differ"),
+        (lambda x: x * 2 if x.shape[1] % 16 == 0 else x, "on 16 frames, the outputs differ"),
+        (lambda x: x * 2 if x.std(1).max() < 0.005 else x, "still frames, the outputs differ"),
+        (lambda x: x + torch.ones(99, 1)[: x.shape[1]], r"250 frames: it fails in time\.0"),
         (lambda x: x + torch.rand(WIDTH), "outputs differ from torch's"),
         (lambda x: x + x.detach(), "gradients for transcripts differ from torch's"),
         (lambda x: x.reshape(2, 6, WIDTH), "cannot read frames of shape"),
-        (lambda x: x + torch.zeros(int(x.shape[1]), 1), "does not run at every clip length"),
+        (lambda x: x + torch.zeros(int(x.shape[1]), 1), r"every clip length: Add fails in time\.0"),
         (lambda x: x * torch.nan, "NaN"),
     ],
 )
@@ -236,10 +241,9 @@ def test_an_unfaithful_export_fails_and_keeps_the_old_file(change, message, path
     assert path.read_bytes() == b"old"
 
 
-def test_a_module_that_cannot_be_traced_is_one_quiet_line(path, capfd):
-    with pytest.raises(ExportError, match=r"cannot be traced.*channel_shuffle"):
-        export(lambda: Reader(frame=[conv(1, 4), nn.ChannelShuffle(2)]), path)
-    assert capfd.readouterr() == ("", "")
+def test_a_branch_that_never_changes_the_result_is_allowed(path):
+    module = build(lambda: Reader(time=[Apply(lambda x: -x if x.shape[2] > 99 else x)]))
+    assert export_model(module, manifest(), path).output_error < 1e-5
 
 
 def test_a_wrong_gradient_rule_is_caught(path, monkeypatch):
@@ -257,5 +261,5 @@ def test_a_slightly_wrong_gradient_is_not_taken_for_rounding(path):
 
 
 def test_logits_must_fit_the_vocabulary(path):
-    with pytest.raises(ExportError, match=r"\[clips, 5\], but the module's are \[any, any, 5\]"):
+    with pytest.raises(ExportError, match=r"\[B, 5\], but the module gives output 0 \[B, T, 5\]"):
         export_model(build(plain), manifest("words"), path)

@@ -91,3 +91,20 @@ def test_a_file_that_is_no_face_model_is_named(cli, tmp_path):
     (clips := tmp_path / "clips.csv").write_text("path,text\na.mp4,hi\n")
     result = cli("label-speakers", clips, "--face-model", clips, "--out", tmp_path / "out.csv")
     assert result.returncode == 1 and result.stderr.startswith(f"{clips}: its graph cannot be run")
+
+
+def test_semicolons_are_merged_and_no_cell_is_written_as_a_formula(cli, tmp_path):
+    clips, pairs, out = (tmp_path / name for name in ("clips.csv", "pairs.csv", "out.csv"))
+    rows = "path,text,speaker,=note\n@a.mp4,=1+1,+one,-5\nb.mp4,-5 degrees,two,''=2\n"
+    clips.write_text(rows)
+    pairs.write_text("Speaker;other;similarity;same\r\n'+one;two;0,61;yes\r\n", "utf-8-sig")
+    assert cli("label-speakers", clips, "--merge", pairs, "--out", out).returncode == 0
+    cells = [cell for row in csv.reader(out.read_text().splitlines()) for cell in row]
+    assert [cell for cell in cells if cell.startswith(tuple("=+-@"))] == ["-5"]
+    assert [
+        (c.path.name, c.text, c.speaker, [*c.columns.values()][-1])
+        for c in lipsdk.read_clip_list(out)
+    ] == [
+        ("@a.mp4", "=1+1", "+one", "-5"),
+        ("b.mp4", "-5 degrees", "+one", "'=2"),
+    ]

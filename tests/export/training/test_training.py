@@ -20,7 +20,7 @@ from lipsdk_export.training.checkpoints import Checkpoint
 from lipsdk_export.training.crop_cache import CropCache
 from lipsdk_export.training.trainer import TrainingOptions, stage_path, train
 from lipsdk_export.training.vocabularies import infer_vocabulary
-from tests.support.small_corpora import WORDS, cached_corpus, one_thread  # noqa: F401
+from tests.support.small_corpora import OWN_ARCHITECTURE, WORDS, cached_corpus, one_thread  # noqa: F401
 
 SMALL = TrainingOptions(steps=6, batch_size=4, mouth_crops=True, held_out=())
 SMALL_ARGUMENTS = ["--mouth-crops", "--batch-size", "4", "--hold-out", "none", "--threads", "1"]
@@ -32,7 +32,7 @@ def words(cached_corpus):  # noqa: F811
 
 
 def weights(path):
-    return Checkpoint.load(path).group("weights")
+    return Checkpoint.load(path, OWN_ARCHITECTURE).group("weights")
 
 
 def curve(folder, name):
@@ -159,9 +159,9 @@ def test_stages_stop_early_keep_their_best_and_resume(words, tmp_path, monkeypat
     )
 
 
-def test_two_processes_match_one(words, cli, tmp_path):
+def test_two_processes_match_one_on_a_network_without_batch_norm(words, cli, tmp_path):
     arguments = ["train", str(words), *SMALL_ARGUMENTS, "--steps", "2", "--optimiser", "adamw"]
-    arguments += ["--arch", "raw-stream"]
+    arguments += ["--arch", OWN_ARCHITECTURE]
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
     loopback = ["--rdzv-backend", "c10d", "--rdzv-endpoint", "127.0.0.1:0"]
     line = [*torchrun, *loopback, "--local-addr", "127.0.0.1", "-m", "lipsdk", *arguments]

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import reduce
 
+from lipsdk.model_file.onnx_wire import describe_shape
 from lipsdk_export.exporter.errors import READING_ONLY_OFFER, ExportError
 from lipsdk_export.exporter.gradients import convolution, elementwise, layout, recurrent, reductions
 from lipsdk_export.exporter.gradients.rule import NoGradientError, Rule, Step
@@ -50,8 +51,10 @@ def differentiate(graph: Graph, seeds: Mapping[str, str], inputs: Sequence[str])
                     shares[name].append(RULES[node.operator](Step(graph, node, gradients, index)))
         except NoGradientError as error:
             operator = f"{node.operator} {error}".strip()
+            shape = describe_shape(graph.shapes.get(node.inputs[0], ()))
             raise ExportError(
-                f"{operator}, in {node.place}, has no gradient; {READING_ONLY_OFFER}"
+                f"{operator}, in {node.place}, has no gradient (its input is {shape});"
+                f" {READING_ONLY_OFFER}"
             ) from None
     return {name: total(name) or graph("ConstantOfShape", graph("Shape", name)) for name in inputs}
 

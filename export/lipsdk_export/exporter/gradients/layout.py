@@ -108,12 +108,33 @@ def _pad(step: Step) -> str:
     return gradient
 
 
+def _resize(step: Step) -> str:
+    """Resizing is linear along each axis, and its matrix is the identity, resized alike."""
+    step.require_fixed_weights()
+    op, rank, gradient = step.graph, len(step.shape), step.dy
+    scales, sizes = step.optional_input(2), step.optional_input(3)
+    for axis in range(2, rank):
+        size = op.size(step.x, axis)
+        identity = op("EyeLike", op("ConstantOfShape", op.sizes(size, size)))
+        if sizes:
+            target = ["", op.sizes(op("Gather", sizes, [axis]), size)]
+        else:
+            target = [op("Concat", op("Gather", scales or "", [axis]), [1.0], axis=0)]
+        matrix = op("Resize", identity, "", *target, **step.node.attributes)
+        swap = list(range(rank))
+        swap[axis], swap[-1] = swap[-1], swap[axis]
+        product = op("MatMul", op("Transpose", gradient, perm=swap), matrix)
+        gradient = op("Transpose", product, perm=swap)
+    return gradient
+
+
 RULES: dict[str, Rule] = {
     **dict.fromkeys(("Flatten", "Reshape", "Squeeze", "Unsqueeze"), _reshape),
     "Concat": _concat,
     "Gather": _gather,
     "GatherElements": _gather_elements,
     "Pad": _pad,
+    "Resize": _resize,
     "ScatterElements": _scatter_elements,
     "ScatterND": _scatter_nd,
     "Slice": _slice,

@@ -7,7 +7,7 @@ all frames at once. What is left for the loop is linear in the gradient.
 from functools import reduce
 
 from lipsdk_export.exporter.gradients.elementwise import sigmoid_slope, tanh_slope
-from lipsdk_export.exporter.gradients.rule import NoGradientError, Rule, Step
+from lipsdk_export.exporter.gradients.rule import Rule, Step
 from lipsdk_export.exporter.graph import TO_THE_END, Graph
 
 # The positions of the operators' inputs.
@@ -129,8 +129,6 @@ def _lstm(op: Graph, layer: _Direction) -> tuple[list[str], str]:
 
 
 def _recurrent(step: Step) -> str:
-    if step.optional_input(LENGTHS):
-        raise NoGradientError("over packed sequences")
     if step.index not in (SEQUENCE, FIRST_HIDDEN, FIRST_CELL):
         step.require_fixed_weights()
     op, differentiate = step.graph, _gru if step.node.operator == "GRU" else _lstm
