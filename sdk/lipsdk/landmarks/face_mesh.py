@@ -8,12 +8,15 @@ import hashlib
 import itertools
 import logging
 import os
+import platform
+import shutil
 import sys
+import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +24,7 @@ from lipsdk.arrays import Pixels
 from lipsdk.atomic import replacing
 from lipsdk.errors import SetupError
 from lipsdk.folders import cache_folder
+from lipsdk.landmarks.face import Landmark
 from lipsdk.video.talker import draw
 
 FACE_MODEL_URL = (
@@ -30,6 +34,10 @@ FACE_MODEL_URL = (
 FACE_MODEL_SHA256 = "64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff"
 FACE_MODEL_VARIABLE = "LIPSDK_FACE_MODEL"
 _MAX_FACE_MODEL_BYTES = 8 << 20
+_WHEEL_MODELS = (
+    "mediapipe/modules/face_detection/face_detection_short_range.tflite",
+    "mediapipe/modules/face_landmark/face_landmark.tflite",
+)
 
 BLANK = np.zeros((32, 32, 3), np.uint8)
 # What `solutions.face_mesh` runs, but on the caller's thread, which takes a quarter less time.
@@ -51,14 +59,6 @@ _log = logging.getLogger(__name__)
 _stderr_lock = threading.Lock()
 
 
-class Landmark(Protocol):
-    """A point in fractions of the image's sides."""
-
-    x: float
-    y: float
-    z: float
-
-
 FaceMesh = Callable[[Pixels], list[Sequence[Landmark]]]
 
 
@@ -68,8 +68,10 @@ def open_face_mesh(*, max_faces: int, tracking: bool) -> FaceMesh:
         import mediapipe
 
     model = None if hasattr(mediapipe, "solutions") else face_model()
-    with _native_log_hidden():
+    with _native_log_hidden(), ExitStack() as loading:
         if model is None:
+            installed = Path(mediapipe.__file__).parents[1]
+            mediapipe.resource_util.set_resource_dir(loading.enter_context(_openable(installed)))
             mesh = _solutions_mesh(mediapipe, max_faces, tracking)
         else:
             mesh = _tasks_mesh(mediapipe, model, max_faces, tracking)
@@ -106,8 +108,24 @@ def _download(url: str) -> bytes:
         return bytes(response.read(_MAX_FACE_MODEL_BYTES))
 
 
+@contextmanager
+def _openable(installed: Path) -> Iterator[str]:
+    """A folder with the wheel's models. On Windows, MediaPipe opens only ASCII paths."""
+    if platform.system() != "Windows" or str(installed).isascii():
+        yield str(installed)
+        return
+    # The usual temporary folder lies under the user's name, as the install probably does.
+    places = tempfile.gettempdir(), os.environ.get("PROGRAMDATA", "")
+    if not (place := next((one for one in places if one and one.isascii()), None)):
+        raise SetupError(f"{installed}: MediaPipe needs an ASCII path; set TEMP to such a folder")
+    with tempfile.TemporaryDirectory(dir=place, ignore_cleanup_errors=True) as folder:
+        for name in _WHEEL_MODELS:
+            Path(folder, name).parent.mkdir(parents=True)
+            shutil.copyfile(installed / name, Path(folder, name))
+        yield folder
+
+
 def _solutions_mesh(mediapipe: Any, max_faces: int, tracking: bool) -> FaceMesh:
-    mediapipe.resource_util.set_resource_dir(str(Path(mediapipe.__file__).parents[1]))
     graph, packets = mediapipe.CalculatorGraph(graph_config=_GRAPH), mediapipe.packet_creator
     found: list[Any] = []
     graph.observe_output_stream("faces", lambda _, packet: found.append(packet))

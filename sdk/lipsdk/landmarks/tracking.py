@@ -1,6 +1,8 @@
 """Frames in, one person's face landmarks out."""
 
-from collections.abc import Iterator, Sequence
+import cmath
+import math
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
@@ -8,21 +10,11 @@ from typing import cast
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from lipsdk.arrays import Pixels
-from lipsdk.landmarks.face_mesh import BLANK, FaceMesh, Landmark, open_face_mesh
+from lipsdk.landmarks.face import Face
+from lipsdk.landmarks.face_mesh import BLANK, FaceMesh, open_face_mesh
 from lipsdk.landmarks.warping import Window
-from lipsdk.takes import LIP_POINTS
-
-# MediaPipe's numbers. Each lip ring starts at the image-left corner and goes over the top.
-_OUTER_LIPS = (61, 185, 40, 39, 37, 0, 267, 269, 270, 409)
-_OUTER_LIPS_BELOW = (291, 375, 321, 405, 314, 17, 84, 181, 91, 146)
-_INNER_LIPS = (78, 191, 80, 81, 82, 13, 312, 311, 310, 415)
-_INNER_LIPS_BELOW = (308, 324, 318, 402, 317, 14, 87, 178, 88, 95)
-_LIPS = _OUTER_LIPS + _OUTER_LIPS_BELOW + _INNER_LIPS + _INNER_LIPS_BELOW
-_NOSE = (168, 6, 197, 195, 98, 327, 129, 358)
-_EYE_CORNERS = (33, 263)
 
 _VIEW_PX = 256
 _VIEW_EYE_SPANS = 3.6
@@ -32,78 +24,114 @@ _VIEW_FOLLOWS = 0.25
 _LOYALTY_S = 1.0
 _CLOSE_SEARCH_PERIOD_S = 0.5
 _DIM_LEVEL = 70.0
-
-Points = NDArray[np.complex128]
-
-
-@dataclass(frozen=True)
-class Face:
-    """Landmarks in a frame's pixels, as `x + iy`."""
-
-    lips: Points
-    nose: complex
-    eye_line: complex
-    """From one outer eye corner to the other, as long as it would be seen from the front."""
-    yaw_deg: float
-
-    @property
-    def mouth(self) -> complex:
-        """Where the mouth lies from the nose, in units of the eye line."""
-        return (complex(self.lips.sum()) / LIP_POINTS - self.nose) / self.eye_line
-
-    def moved(self, shift: complex) -> "Face":
-        return Face(self.lips + shift, self.nose + shift, self.eye_line, self.yaw_deg)
-
-    def towards(self, later: "Face", share: float) -> "Face":
-        return Face(
-            self.lips + share * (later.lips - self.lips),
-            self.nose + share * (later.nose - self.nose),
-            self.eye_line + share * (later.eye_line - self.eye_line),
-            self.yaw_deg + share * (later.yaw_deg - self.yaw_deg),
-        )
+# MediaPipe follows a smaller roll by itself.
+_MAX_ROLL_IN_VIEW = math.radians(45)
+# In eye spans: two fits to one face mostly agree within the first, and always within the second.
+_FIRM_FIT, _LOOSE_FIT = 0.025, 0.08
+# A false fit is at least this many times looser than the true one.
+_LOOSER = 1.5
+# A head does not change its size or roll by this share between two fits.
+_MAX_POSE_CHANGE = 0.1
+# A fit is checked when it is in doubt, and now and then in any case.
+_DOUBT_CHECK_PERIOD_S, _ROUTINE_CHECK_PERIOD_S = 0.5, 5.0
+_TRIAL_TURNS = [cmath.rect(1, math.radians(degrees)) for degrees in (25, -25)]
+# Wider too, since a false fit lies off the face and is often too small.
+_HALF_TURN = -1.5
 
 
 class FaceTracker:
-    """Finds the largest face and then follows it in a small view, whatever else enters."""
+    """Finds the largest face and then follows it in a small view, whatever else enters.
+
+    MediaPipe fits an upright face to one that is upside down, and reports no doubt. Such a fit
+    differs from one look to the next, so an unsteady fit is compared with the one turned over.
+    """
 
     def __init__(self) -> None:
         self._meshes = _borrow_meshes()
         self._view: Window | None = None
-        self._seen_s = self._searched_closely_s = -np.inf
+        self._face: Face | None = None
+        self._shape: tuple[int, ...] = ()
+        self._is_in_doubt = False
+        self._seen_s = self._searched_closely_s = self._checked_s = -math.inf
 
     def track(self, frame: Pixels, time_s: float) -> Face | None:
+        if frame.shape != self._shape:
+            # The camera has turned or changed its resolution, so the old place means nothing.
+            self._shape, self._view = frame.shape, None
+            self._seen_s = self._searched_closely_s = -math.inf
         face = self._follow(frame, self._view) if self._view else None
+        if face and self._face:
+            self._is_in_doubt |= _pose_change(self._face, face) > _MAX_POSE_CHANGE
         if face is None and time_s - self._seen_s > _LOYALTY_S:
             face = self._acquire(frame, time_s)
+            self._checked_s = -math.inf if self._is_in_doubt else time_s
+        period_s = _DOUBT_CHECK_PERIOD_S if self._is_in_doubt else _ROUTINE_CHECK_PERIOD_S
+        if face and time_s - self._checked_s >= period_s:
+            self._is_in_doubt, self._checked_s = False, time_s
+            if turned := self._turned_over(frame, face):
+                face = self._lock_on(frame, turned)
         if face is not None and self._view is not None:
-            self._seen_s = time_s
+            self._face, self._seen_s = face, time_s
             self._view = _nudged(self._view, _view_around(face))
         return face
 
     def close(self) -> None:
         """Hand the meshes on to the next tracker: opening them takes longer than a short clip."""
-        self._meshes.follower(BLANK)
         _idle_meshes.put(self._meshes)
 
     def _follow(self, frame: Pixels, view: Window) -> Face | None:
+        if faces := _faces(self._meshes.follower, frame, view):
+            return faces[0]
         # A second look at the same frame runs the detector, which finds a face that has jumped.
-        faces = _faces(self._meshes.follower, frame, view) or _faces(
-            self._meshes.follower, frame, view
-        )
-        return faces[0] if faces else None
+        self._is_in_doubt = True
+        return _largest(_faces(self._meshes.follower, frame, view))
 
     def _acquire(self, frame: Pixels, time_s: float) -> Face | None:
-        self._view = None
         closely = time_s - self._searched_closely_s >= _CLOSE_SEARCH_PERIOD_S
         if closely:
             self._searched_closely_s = time_s
         for divisions in (1, 2, 4) if closely else (1,):
-            views = _search_views(frame, divisions)
-            if faces := [face for v in views for face in _faces(self._meshes.finder, frame, v)]:
-                self._view = _view_around(max(faces, key=lambda face: abs(face.eye_line)))
-                self._follow(frame, self._view)  # The first fit is rougher than those after it.
-                return self._follow(frame, self._view)
+            # The detector finds a face that lies on its side, but often not one that is inverted.
+            for turn in 1, -1:
+                views = _search_views(frame, divisions, turn)
+                found = [face for v in views for face in _faces(self._meshes.finder, frame, v)]
+                if (largest := _largest(found)) and (face := self._lock_on(frame, largest)):
+                    return face
+        self._view = None
         return None
+
+    def _lock_on(self, frame: Pixels, found: Face) -> Face | None:
+        self._meshes.follower(BLANK)
+        self._view = _view_around(found)
+        rough = self._follow(frame, self._view)  # The first fit is rougher than those after it.
+        self._is_in_doubt = False
+        face = self._follow(frame, self._view)
+        self._is_in_doubt |= max(_disagreement(found, face), _disagreement(rough, face)) > _FIRM_FIT
+        return face
+
+    def _turned_over(self, frame: Pixels, face: Face) -> Face | None:
+        """The face that `face` is a false fit to, if it is one."""
+        other = self._refit(frame, face, _HALF_TURN)
+        if other is None or (other.eye_line / face.eye_line).real > 0:
+            return None
+        loosest = 0.0
+        for wobble in self._wobbles(frame, other):
+            if (loosest := max(loosest, wobble)) > _LOOSE_FIT:
+                return None
+        return (
+            other
+            if any(wobble > _LOOSER * loosest for wobble in self._wobbles(frame, face))
+            else None
+        )
+
+    def _wobbles(self, frame: Pixels, face: Face) -> Iterator[float]:
+        return (_disagreement(face, self._refit(frame, face, turn)) for turn in _TRIAL_TURNS)
+
+    def _refit(self, frame: Pixels, face: Face, turn: complex) -> Face | None:
+        """A fresh fit, in a view that is turned from the face's own roll."""
+        view = _square_view(face.nose, face.eye_line * _VIEW_EYE_SPANS * turn)
+        faces = _faces(self._meshes.finder, frame, view)
+        return min(faces, key=lambda one: abs(one.nose - face.nose), default=None)
 
 
 @dataclass(frozen=True)
@@ -127,25 +155,33 @@ def _faces(mesh: FaceMesh, frame: Pixels, view: Window) -> list[Face]:
     image = view.cut(frame)
     if (level := cv2.mean(image)[1]) < _DIM_LEVEL:
         image = cast(Pixels, cv2.convertScaleAbs(image, alpha=_DIM_LEVEL / max(level, 8)))
-    return [_face(landmarks, view) for landmarks in mesh(image)]
+    size = _VIEW_PX, _VIEW_PX
+    return [Face.of(landmarks, size).placed(view.origin, view.step) for landmarks in mesh(image)]
 
 
-def _face(landmarks: Sequence[Landmark], view: Window) -> Face:
-    chosen = [landmarks[index] for index in _LIPS + _NOSE + _EYE_CORNERS]
-    in_view = np.array([complex(point.x, point.y) for point in chosen]) * _VIEW_PX - (0.5 + 0.5j)
-    points = view.origin + view.step * in_view
-    eye_line = complex(points[-1] - points[-2])
-    yaw = np.arctan2((chosen[-1].z - chosen[-2].z) * _VIEW_PX * abs(view.step), abs(eye_line))
-    nose = complex(points[LIP_POINTS:-2].mean())
-    return Face(points[:LIP_POINTS], nose, eye_line / np.cos(yaw), float(np.degrees(yaw)))
+def _largest(faces: list[Face]) -> Face | None:
+    return max(faces, key=lambda face: abs(face.eye_line), default=None)
 
 
-def _square_view(centre: complex, side_px: float) -> Window:
-    return Window(centre - side_px * (0.5 + 0.5j), side_px / _VIEW_PX, _VIEW_PX, _VIEW_PX)
+def _disagreement(one: Face | None, other: Face | None) -> float:
+    """How far apart two fits put the lips, in eye spans."""
+    if one is None or other is None:
+        return math.inf
+    return float(np.abs(one.lips - other.lips).mean()) / abs(one.eye_line)
+
+
+def _pose_change(earlier: Face, later: Face) -> float:
+    return max(abs(later.eye_line / earlier.eye_line - 1), abs(later.mouth - earlier.mouth))
+
+
+def _square_view(centre: complex, top_edge: complex) -> Window:
+    return Window(centre - top_edge * (0.5 + 0.5j), top_edge / _VIEW_PX, _VIEW_PX, _VIEW_PX)
 
 
 def _view_around(face: Face) -> Window:
-    return _square_view(face.nose, abs(face.eye_line) * _VIEW_EYE_SPANS)
+    is_upright = abs(cmath.phase(face.eye_line)) <= _MAX_ROLL_IN_VIEW
+    across = abs(face.eye_line) if is_upright else face.eye_line
+    return _square_view(face.nose, across * _VIEW_EYE_SPANS)
 
 
 def _nudged(view: Window, target: Window) -> Window:
@@ -154,7 +190,7 @@ def _nudged(view: Window, target: Window) -> Window:
     return Window(origin, view.step + _VIEW_FOLLOWS * (target.step - view.step), _VIEW_PX, _VIEW_PX)
 
 
-def _search_views(frame: Pixels, divisions: int) -> Iterator[Window]:
+def _search_views(frame: Pixels, divisions: int, turn: complex) -> Iterator[Window]:
     """Overlapping squares: the detector only sees a face that fills a good part of its image."""
     height, width = frame.shape[:2]
     side = max(height, width) / divisions
@@ -163,4 +199,6 @@ def _search_views(frame: Pixels, divisions: int) -> Iterator[Window]:
         count = 1 + int(np.ceil(max(length - side, 0) / (0.7 * side)))
         return list(np.linspace(side / 2, length - side / 2, count)) if count > 1 else [length / 2]
 
-    return (_square_view(complex(x, y), side) for y in centres(height) for x in centres(width))
+    return (
+        _square_view(complex(x, y), side * turn) for y in centres(height) for x in centres(width)
+    )

@@ -5,7 +5,7 @@ from enum import StrEnum
 from statistics import median
 
 from lipsdk.arrays import Pixels
-from lipsdk.landmarks.tracking import Face
+from lipsdk.landmarks.face import Face
 from lipsdk.limits import MAX_UTTERANCE_S
 
 _MIN_LIGHT = 30
