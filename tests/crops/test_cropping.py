@@ -27,7 +27,10 @@ def moved(frame, degrees=0, scale=1.0, shift=(0, 0)):
     return cv2.warpAffine(frame, matrix, (640, 480), borderMode=cv2.BORDER_REPLICATE)
 
 
-@pytest.mark.parametrize("pose", [{"degrees": 20}, {"scale": 1.8}, {"shift": (-140, 90)}])
+@pytest.mark.parametrize(
+    "pose",
+    [*({"degrees": n} for n in (20, 90, 150, 180, 250)), {"scale": 1.8}, {"shift": (-140, 90)}],
+)
 def test_the_crop_follows_the_heads_pose(pose):
     frames = [talker.draw((0.6, 1, 0.5))] * 10
     upright, posed = crop(frames), crop([moved(frame, **pose) for frame in frames])
@@ -47,6 +50,14 @@ def test_sparse_tracking_gives_every_frame_nearly_the_same_patch(count):
     dense, sparse = crop(frames), crop(frames, sparse=True)
     assert np.array_equal(sparse.times_s, dense.times_s)
     assert np.abs(sparse.pixels.astype(int) - dense.pixels).mean() < 2
+
+
+@pytest.mark.parametrize("scale", [0.5, 0.9, 2])
+def test_the_crop_stays_on_the_mouth_when_the_frame_size_changes(scale):
+    resized = cv2.resize(talker.draw(), None, fx=scale, fy=scale)
+    take = crop([talker.draw()] * 6 + [resized] * 6, sparse=True)
+    assert len(take.times_s) == 12
+    assert np.abs(take.lips.mean(1) @ [1, 1j] - PATCH_MOUTH).max() < 1
 
 
 def test_a_short_gap_is_bridged_and_a_long_one_is_not():

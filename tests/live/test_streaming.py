@@ -4,7 +4,11 @@ import pytest
 
 import lipsdk
 from lipsdk import Advice
-from lipsdk.landmarks.tracking import Face
+from lipsdk.crops.cropping import LOOK_AHEAD_S
+from lipsdk.endpointing.vad import STREAM, speech_in
+from lipsdk.landmarks.face import Face
+from lipsdk.landmarks.face_mesh import open_face_mesh
+from lipsdk.landmarks.tracking import FaceTracker
 from lipsdk.limits import MAX_UTTERANCE_S
 from lipsdk.live.advice import Advisor
 from lipsdk.video import talker
@@ -105,6 +109,57 @@ def test_a_head_that_is_turned_away_is_advised_on_but_a_glance_is_not():
         advisor.push(talker.draw(), Face(np.zeros(40), 160 + 120j, 70, yaw_deg), index / 25)
     assert advisor.during(0, 1.5) == ()
     assert advisor.now() == (Advice.TURNED_AWAY,)
+
+
+def test_bgr_frames_give_the_same_take_as_rgb():
+    frames, takes = saying(PHRASES[0]), []
+    for order, bgr in (1, False), (-1, True):
+        with faults_stream() as stream:
+            for index, frame in enumerate(frames):
+                stream.push(frame[..., ::order], index / talker.FPS, bgr=bgr)
+            takes += [take.digest for take, _ in stream.flush()]
+    assert takes == [takes[0]] * 2
+
+
+@pytest.mark.parametrize("as_array", [False, True])
+def test_a_callers_landmarks_take_the_place_of_tracking(me, monkeypatch, as_array):
+    monkeypatch.delattr(FaceTracker, "track")
+    mesh, utterances = open_face_mesh(max_faces=1, tracking=True), []
+    with me.stream() as stream:
+        for index, frame in enumerate(saying(PHRASES[1]) + resting(0.8) + [EMPTY_ROOM]):
+            points = next(iter(mesh(frame)), [])
+            given = np.array([(p.x, p.y, p.z) for p in points]) if as_array else points
+            utterances += stream.push(frame, index / talker.FPS, landmarks=given)
+            if len(points):
+                assert np.allclose(stream.status.lips.mean(0), (160, 164), atol=10)
+        assert stream.status.lips is None
+    assert [utterance.best_guess for utterance in utterances] == [PHRASES[1]]
+
+
+@pytest.mark.parametrize(
+    ("landmarks", "cause"),
+    [
+        (np.ones((68, 3)), "468"),
+        (np.ones((468, 2)), "468"),
+        ([None] * 478, "468"),
+        (5, "468"),
+        (np.linspace(0, 300, 468 * 3).reshape(-1, 3), "fractions"),
+        (np.full((468, 3), np.nan), "fractions"),
+        (np.zeros((468, 3)), "fractions"),
+    ],
+)
+def test_bad_landmarks_are_refused_by_name(landmarks, cause):
+    with faults_stream() as stream, pytest.raises(lipsdk.FrameError, match=cause):
+        stream.push(talker.draw(), 0, landmarks=landmarks)
+
+
+def test_tracking_few_frames_does_not_delay_the_text(monkeypatch):
+    frames, runs, track = resting(0.4) + saying(PHRASES[0]) + resting(1.5), [], FaceTracker.track
+    monkeypatch.setattr(FaceTracker, "track", lambda *given: runs.append(1) or track(*given))
+    with lipsdk.Stream(lambda take, _: stream.time_s - speech_in(take).end_s) as stream:
+        (delay_s,) = push(stream, frames)
+    assert delay_s <= STREAM.pause_s + LOOK_AHEAD_S + 2 / talker.FPS
+    assert len(runs) < len(frames) / 4
 
 
 def test_bad_frames_are_refused_by_name(reader):

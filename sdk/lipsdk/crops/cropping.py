@@ -34,17 +34,18 @@ class Cropper:
         self._waiting: deque[TrackedFrame] = deque()
         self._times_s: deque[float] = deque()
         self._poses: deque[tuple[complex, complex, complex]] = deque()
+        self._frame_shape: tuple[int, ...] = ()
 
     def push(self, frames: Iterable[TrackedFrame]) -> list[Patch]:
         """Take frames and return the patches that are now final."""
         patches = []
         for frame in frames:
-            if self._times_s and frame.time_s - self._times_s[-1] > MAX_GAP_S:
+            if self._times_s and self._is_after_a_cut(frame):
                 patches += self.flush()
                 self._times_s.clear()
                 self._poses.clear()
             if not frame.lost:
-                face = frame.face
+                face, self._frame_shape = frame.face, frame.frame_shape
                 self._times_s.append(frame.time_s)
                 self._poses.append((face.nose, face.eye_line, face.mouth))
             if self._times_s:
@@ -57,6 +58,14 @@ class Cropper:
         patches = self._cut_until(self._times_s[-1]) if self._times_s else []
         self._waiting.clear()
         return patches
+
+    def _is_after_a_cut(self, frame: TrackedFrame) -> bool:
+        """Poses cannot be averaged across a gap, or across a picture that flips or is resized."""
+        return (
+            frame.time_s - self._times_s[-1] > MAX_GAP_S
+            or frame.frame_shape != self._frame_shape
+            or (frame.face.eye_line / self._poses[-1][1]).real <= 0
+        )
 
     def _cut_until(self, end_s: float) -> list[Patch]:
         patches = []

@@ -17,12 +17,14 @@ from lipsdk.video.files import TimedPicture, at_rate, pictures
 Video = StrPath | Iterable[Pixels]
 
 
-def spoken_takes(video: Video, fps: float | None, *, mouth_crops: bool) -> Iterator[Take]:
+def spoken_takes(
+    video: Video, fps: float | None, *, mouth_crops: bool, salvage: bool = True
+) -> Iterator[Take]:
     """A recording that may be one utterance is one. A longer one is cut at its pauses."""
     if mouth_crops:
-        yield from filter(has_speech, [whole_take(video, fps, mouth_crops=True)])
+        yield from filter(has_speech, [whole_take(video, fps, mouth_crops=True, salvage=salvage)])
         return
-    frames, name = _frames_and_name(video, fps)
+    frames, name = _frames_and_name(video, fps, salvage)
     clock = _Clock(frames)
     patches, opening = face_patches(clock, sparse=True), list[Patch]()
     for patch in patches:
@@ -35,20 +37,40 @@ def spoken_takes(video: Video, fps: float | None, *, mouth_crops: bool) -> Itera
         yield from filter(has_speech, [take_of(opening, name)])
 
 
-def whole_take(video: Video, fps: float | None = None, *, mouth_crops: bool = False) -> Take:
+def whole_take(
+    video: Video, fps: float | None = None, *, mouth_crops: bool = False, salvage: bool = False
+) -> Take:
     """Crop a recording that is known to hold one utterance."""
-    return crop_take(*_frames_and_name(video, fps), mouth_crops=mouth_crops, sparse=True)
+    return crop_take(*_frames_and_name(video, fps, salvage), mouth_crops=mouth_crops, sparse=True)
 
 
 def crop_take(
     frames: Iterable[TimedPicture], source: str, *, mouth_crops: bool = False, sparse: bool = False
 ) -> Take:
     """Crop a whole recording of one utterance. A long one loses the stillness around it."""
-    frames = _within_limit(frames, source)
+    return one_utterance(crop_recording(frames, source, mouth_crops=mouth_crops, sparse=sparse))
+
+
+def crop_recording(
+    frames: Iterable[TimedPicture],
+    source: str,
+    *,
+    mouth_crops: bool = False,
+    sparse: bool = False,
+    max_s: float = MAX_CLIP_S,
+) -> Take:
+    """Crop a whole recording, however many utterances it holds."""
+    frames = _within_limit(frames, source, max_s)
     patches = mouth_patches(frames) if mouth_crops else face_patches(frames, sparse=sparse)
-    take = take_of(list(patches), source)
+    return take_of(list(patches), source)
+
+
+def one_utterance(take: Take) -> Take:
+    """The take, without the stillness around it if that makes it too long to read."""
     if _is_too_long(take) and _is_too_long(take := trimmed(take)):
-        raise LimitError(f"{source}: over the limit of {MAX_UTTERANCE_S:g} s for one utterance")
+        raise LimitError(
+            f"{take.source}: over the limit of {MAX_UTTERANCE_S:g} s for one utterance"
+        )
     return take
 
 
@@ -65,10 +87,12 @@ def _is_too_long(take: Take) -> bool:
     return float(take.times_s[-1]) - take.start_s > MAX_UTTERANCE_S
 
 
-def _within_limit(frames: Iterable[TimedPicture], source: str) -> Iterator[TimedPicture]:
+def _within_limit(
+    frames: Iterable[TimedPicture], source: str, max_s: float
+) -> Iterator[TimedPicture]:
     for picture, time_s in frames:
-        if time_s > MAX_CLIP_S:
-            raise LimitError(f"{source}: over the limit of {MAX_CLIP_S:g} s for a clip")
+        if time_s > max_s:
+            raise LimitError(f"{source}: over the limit of {max_s:g} s for a clip")
         yield picture, time_s
 
 
@@ -94,7 +118,9 @@ def cut_at_pauses(
     yield from (spoken.take for spoken in endpointer.flush())
 
 
-def _frames_and_name(video: Video, fps: float | None) -> tuple[Iterator[TimedPicture], str]:
+def _frames_and_name(
+    video: Video, fps: float | None, salvage: bool
+) -> tuple[Iterator[TimedPicture], str]:
     if isinstance(video, str | os.PathLike):
-        return pictures(Path(video)), os.fspath(video)
+        return pictures(Path(video), salvage=salvage), os.fspath(video)
     return at_rate(video, fps), "frames"

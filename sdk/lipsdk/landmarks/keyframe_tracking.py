@@ -1,7 +1,7 @@
 """Frames in, the face in each of them out, with as few runs of the landmark model as will do.
 
 That model is most of the cost of reading. A frame that looks like the last one that it saw has the
-same landmarks, moved with the head. In a recording, those between two runs are interpolated.
+same landmarks, moved with the head. Those between two runs can be interpolated.
 """
 
 import math
@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from lipsdk.arrays import Pixels
 from lipsdk.errors import FrameError
+from lipsdk.landmarks.face import Face
 from lipsdk.landmarks.keyframes import Keyframe
-from lipsdk.landmarks.tracking import Face, FaceTracker
+from lipsdk.landmarks.tracking import FaceTracker
 from lipsdk.landmarks.warping import Window
 from lipsdk.takes import PATCH_EYE_SPAN_PX, PATCH_HEIGHT_PX, PATCH_MOUTH, PATCH_WIDTH_PX
 from lipsdk.video.pictures import Picture
@@ -48,15 +49,17 @@ class TrackedFrame:
     pixels: Pixels
     corner: complex
     """Where `pixels` begin in the frame."""
+    frame_shape: tuple[int, ...]
     lost: bool = False
     """Whether the face was not found here, so that `face` is the last that was."""
 
     @classmethod
     def around(cls, face: Face, picture: Picture, time_s: float) -> "TrackedFrame":
         mouth, reach = face.nose + face.mouth * face.eye_line, _REACH_EYE_SPANS * abs(face.eye_line)
-        rows = _within(mouth.imag, reach, picture.pixels.shape[0])
-        columns = _within(mouth.real, reach, picture.pixels.shape[1])
-        return cls(time_s, face, picture.grey(rows, columns), complex(columns.start, rows.start))
+        height, width = shape = picture.pixels.shape[:2]
+        rows, columns = _within(mouth.imag, reach, height), _within(mouth.real, reach, width)
+        corner = complex(columns.start, rows.start)
+        return cls(time_s, face, picture.grey(rows, columns), corner, shape)
 
     def cut(self, window: Window) -> Pixels:
         return window.moved(-self.corner).cut(self.pixels)
@@ -100,9 +103,9 @@ class KeyframeTracker:
         self._latest_s = self._moved_s = -math.inf
 
     @property
-    def face(self) -> Face | None:
-        """The face in the latest frame."""
-        return self._seen.face if self._segment and self._seen else None
+    def latest(self) -> TrackedFrame | None:
+        """The latest frame with its best landmarks so far, if it shows the face."""
+        return self._seen if self._seen and self._seen.time_s == self._latest_s else None
 
     @property
     def time_s(self) -> float:
@@ -114,16 +117,14 @@ class KeyframeTracker:
         """Whether the face has been gone for too long to be followed through the gap."""
         return self._seen is None or self._latest_s - self._seen.time_s > MAX_GAP_S
 
-    def push(self, picture: Picture, time_s: float) -> list[TrackedFrame]:
-        """Take a frame and return the tracked frames that are now final."""
-        if not math.isfinite(time_s) or time_s < self._latest_s:
-            raise FrameError(f"frame times must not go back: {time_s} follows {self._latest_s}")
-        if (period_s := time_s - self._latest_s) < _MIN_FRAME_PERIOD_S:
+    def push(self, picture: Picture, time_s: float, *, hurry: bool = False) -> list[TrackedFrame]:
+        """Take a frame and return the tracked frames that are now final: in a `hurry`, all."""
+        if not (period_s := self._advance(time_s)):
             return []
-        self._latest_s = time_s
-        if (segment := self._segment) is None:
+        segment = self._segment
+        if segment is None or segment.start.frame_shape != picture.pixels.shape[:2]:
             self._moved_s = time_s
-            return self._track(picture, time_s)
+            return self.flush() + self._track(picture, time_s)
         guess = TrackedFrame.around(segment.start.face.moved(segment.shift), picture, time_s)
         comparison = segment.keyframe.compare(guess.cut, segment.shift)
         if comparison.shift is not None and not comparison.unchanged and not self._sparse:
@@ -135,11 +136,21 @@ class KeyframeTracker:
         if comparison.shift is None:
             return self.flush() + self._track(picture, time_s)
         segment.shift = comparison.shift
-        if time_s + period_s > segment.due_s:
+        if hurry or time_s + period_s > segment.due_s:
             return self._track(picture, time_s, guess)
         self._seen = replace(guess, face=segment.start.face.moved(segment.shift))
         segment.waiting.append(self._seen)
         return [] if self._sparse else self.flush()
+
+    def adopt(self, picture: Picture, time_s: float, face: Face | None) -> list[TrackedFrame]:
+        """Take a frame whose face someone else has looked for."""
+        if not self._advance(time_s):
+            return []
+        waiting, self._segment = self.flush(), None
+        if face is None:
+            return waiting + self._bridged(picture, time_s)
+        self._seen = TrackedFrame.around(face, picture, time_s)
+        return [*waiting, self._seen]
 
     def flush(self) -> list[TrackedFrame]:
         """Return the tracked frames that were waiting for a later frame."""
@@ -151,18 +162,28 @@ class KeyframeTracker:
     def close(self) -> None:
         self._tracker.close()
 
+    def _advance(self, time_s: float) -> float | None:
+        """The time since the last frame, or `None` for a frame that comes too soon to be used."""
+        if not math.isfinite(time_s) or time_s < self._latest_s:
+            raise FrameError(f"frame times must not go back: {time_s} follows {self._latest_s}")
+        if (period_s := time_s - self._latest_s) < _MIN_FRAME_PERIOD_S:
+            return None
+        self._latest_s = time_s
+        return period_s
+
+    def _bridged(self, picture: Picture, time_s: float) -> list[TrackedFrame]:
+        """A frame with no face, cut where the face last was, unless that was long ago."""
+        if self._seen is None or self.is_lost:
+            return []
+        return [replace(TrackedFrame.around(self._seen.face, picture, time_s), lost=True)]
+
     def _track(
         self, picture: Picture, time_s: float, guess: TrackedFrame | None = None
     ) -> list[TrackedFrame]:
         """Run the landmark model. `guess` lends its pixels if the face is where it was expected."""
         if (face := self._tracker.track(picture.rgb(), time_s)) is None:
             waiting, self._segment = self.flush(), None
-            if self._seen is None or self.is_lost:
-                return waiting
-            return [
-                *waiting,
-                replace(TrackedFrame.around(self._seen.face, picture, time_s), lost=True),
-            ]
+            return waiting + self._bridged(picture, time_s)
         seen = replace(guess, face=face) if guess else TrackedFrame.around(face, picture, time_s)
         self._seen = seen
         settled = self._segment.settled(seen) if self._segment else []

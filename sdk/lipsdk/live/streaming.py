@@ -1,6 +1,7 @@
 """Frames in as they come, a result out for each utterance.
 
-Tracking, cropping and measuring are done frame by frame. Only the network is left for the end.
+Frames are tracked and cropped as a file's are, in batches between runs of the landmark model. Where
+an utterance may be ending, the tracker is hurried, so that the text does not wait for a batch.
 """
 
 import math
@@ -11,13 +12,14 @@ from typing import Generic, Self, TypeVar
 import numpy as np
 
 from lipsdk.arrays import Doubles, Pixels
-from lipsdk.crops.cropping import Cropper
+from lipsdk.crops.cropping import LOOK_AHEAD_S, Cropper
 from lipsdk.endpointing.endpointer import Endpointer, Interruption, Spoken
 from lipsdk.endpointing.vad import STREAM
 from lipsdk.errors import FrameError
-from lipsdk.landmarks.keyframe_tracking import KeyframeTracker
+from lipsdk.landmarks.face import Face, Landmarks
+from lipsdk.landmarks.keyframe_tracking import KeyframeTracker, patch_window
 from lipsdk.live.advice import Advice, Advisor
-from lipsdk.takes import Patch, Take
+from lipsdk.takes import Take
 from lipsdk.video.pictures import Picture
 
 Result = TypeVar("Result")
@@ -55,32 +57,43 @@ class Stream(Generic[Result]):
         options = replace(STREAM, pause_s=pause_s or STREAM.pause_s)
         self._endpointer = Endpointer(source, options, push_to_talk=push_to_talk)
         self._advisor = Advisor()
-        self._tracker, self._cropper = KeyframeTracker(), Cropper()
-        self._crop: Pixels | None = None
+        self._tracker, self._cropper = KeyframeTracker(sparse=True), Cropper()
         self._closed = False
 
     @property
     def status(self) -> Status:
         speaking, advice = self._endpointer.speaking, self._advisor.now()
-        if (face := self._tracker.face) is None:
+        if (latest := self._tracker.latest) is None:
             return Status(speaking, advice, None, None)
-        return Status(speaking, advice, np.stack([face.lips.real, face.lips.imag], 1), self._crop)
+        face = latest.face
+        crop = latest.cut(patch_window(face.nose, face.eye_line, face.mouth))
+        return Status(speaking, advice, np.stack([face.lips.real, face.lips.imag], 1), crop)
 
     @property
     def time_s(self) -> float:
         """The time of the latest frame, or minus infinity before the first."""
         return self._tracker.time_s
 
-    def push(self, frame: Pixels, time_s: float) -> list[Result]:
-        """Take an RGB, RGBA or grey frame and its time on any clock that does not go back."""
+    def push(
+        self, frame: Pixels, time_s: float, *, bgr: bool = False, landmarks: Landmarks | None = None
+    ) -> list[Result]:
+        """Take an RGB, RGBA or grey frame and its time on any clock that does not go back.
+
+        `bgr` says that the colours are in OpenCV's order. `landmarks` are MediaPipe's for the face
+        in this frame, or empty if it has none. With them, lipsdk looks for no face itself.
+        """
         if self._closed:
             raise FrameError("this stream is closed; open another")
-        picture = Picture.of(frame)
-        ended = self._endpoint(self._cropper.push(self._tracker.push(picture, time_s)))
-        self._advisor.push(picture.pixels, self._tracker.face, time_s)
-        if self._tracker.is_lost:
-            ended += self._endpoint(self._cropper.flush()) + self._endpointer.lose_face()
-        return self._results(ended)
+        picture, tracker = Picture.of(frame, bgr=bgr), self._tracker
+        if landmarks is None:
+            hurry = time_s >= self._endpointer.due_s + LOOK_AHEAD_S
+            tracked = tracker.push(picture, time_s, hurry=hurry)
+        else:
+            height, width = picture.pixels.shape[:2]
+            tracked = tracker.adopt(picture, time_s, Face.checked(landmarks, (width, height)))
+        ended = self._endpointer.push(self._cropper.push(tracked))
+        self._advisor.push(picture.pixels, tracker.latest.face if tracker.latest else None, time_s)
+        return self._results(ended) + (self.interrupt() if tracker.is_lost else [])
 
     def press(self) -> None:
         """Start an utterance, in a push-to-talk stream."""
@@ -92,7 +105,11 @@ class Stream(Generic[Result]):
 
     def flush(self) -> list[Result]:
         """End the utterance under way, as when the frames have run out. More frames may follow."""
-        return self._results(self._endpoint(self._cropper.flush()) + self._endpointer.flush())
+        return self._results(self._catch_up() + self._endpointer.flush())
+
+    def interrupt(self) -> list[Result]:
+        """Cut off the utterance under way as a lost face does, when the camera has failed."""
+        return self._results(self._catch_up() + self._endpointer.lose_face())
 
     def close(self) -> None:
         """An utterance under way is dropped: `flush` first to have it."""
@@ -106,9 +123,9 @@ class Stream(Generic[Result]):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _endpoint(self, patches: list[Patch]) -> list[Spoken]:
-        if patches:
-            self._crop = patches[-1].pixels
+    def _catch_up(self) -> list[Spoken]:
+        """Pass on the frames that were waiting for later ones."""
+        patches = self._cropper.push(self._tracker.flush()) + self._cropper.flush()
         return self._endpointer.push(patches)
 
     def _results(self, ended: Iterable[Spoken]) -> list[Result]:

@@ -24,17 +24,21 @@ class Picture:
 
     rgb: Callable[[], Pixels]
     pixels: Pixels
-    """RGB, or a video's own luma plane."""
+    """RGB, BGR, or a video's own luma plane."""
+    is_bgr: bool = False
 
     @classmethod
-    def of(cls, frame: object) -> "Picture":
+    def of(cls, frame: object, *, bgr: bool = False) -> "Picture":
         pixels = as_rgb(frame)
+        if bgr:
+            return cls(lambda: cast(Pixels, cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)), pixels, True)
         return cls(lambda: pixels, pixels)
 
     def grey(self, rows: slice = slice(None), columns: slice = slice(None)) -> Pixels:
         part = self.pixels[rows, columns]
         if part.ndim == 3:
-            return cast(Pixels, cv2.cvtColor(part, cv2.COLOR_RGB2GRAY))
+            conversion = cv2.COLOR_BGR2GRAY if self.is_bgr else cv2.COLOR_RGB2GRAY
+            return cast(Pixels, cv2.cvtColor(part, conversion))
         return cast(Pixels, cv2.addWeighted(part, _LUMA_GAIN, part, 0, -_LUMA_GAIN * _LUMA_BLACK))
 
 
