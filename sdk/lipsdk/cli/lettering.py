@@ -4,13 +4,14 @@ import logging
 import os
 import re
 import textwrap
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, features
 
 from lipsdk.arrays import Pixels
 
@@ -32,6 +33,9 @@ _FAMILIAR = re.compile(r"dejavusans|notosans-regular|segoeui|helvetica|arial", r
 # Some fonts answer every letter with a placeholder or a symbol.
 _UNSUITABLE = re.compile(r"lastresort|symbol|ding|emoji", re.IGNORECASE)
 _STYLED = re.compile(r"bold|italic|oblique|light|thin|black|mono|serif", re.IGNORECASE)
+# The scripts of South and Southeast Asia, whose letters join and change places.
+_INDIC = re.compile("[\u0900-\u0dff\u0f00-\u109f\u1780-\u17ff\u1a00-\u1bff\ua980-\ua9df]")
+_RIGHT_TO_LEFT = "R", "AL"
 _IN_NO_FONT = "\U0010ffff"
 _MARGIN_PX = 16
 _MIN_SIZE_PX = 12
@@ -55,6 +59,13 @@ def banner(text: str, width_px: int, height_px: int, size_px: int, colour: Colou
         middle_px = height_px / 2 + (index - (len(lines) - 1) / 2) * size * _LINE_SPACING
         ImageDraw.Draw(image).text((width_px / 2, middle_px), line, colour, font, "mm")
     return np.asarray(image)
+
+
+@lru_cache(maxsize=512)
+def is_misdrawn(text: str) -> bool:
+    """Whether the text needs shaping, which Pillow can only do where it finds FriBiDi."""
+    is_right_to_left = any(unicodedata.bidirectional(letter) in _RIGHT_TO_LEFT for letter in text)
+    return (is_right_to_left or bool(_INDIC.search(text))) and not features.check("raqm")
 
 
 @lru_cache(maxsize=512)

@@ -1,6 +1,7 @@
 """The window: the person as in a mirror, the crop that is read, and large text below."""
 
 import math
+import platform
 import time
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ import numpy as np
 
 import lipsdk
 from lipsdk.arrays import Pixels
-from lipsdk.cli.lettering import BACKGROUND, banner
+from lipsdk.cli.lettering import BACKGROUND, banner, is_misdrawn
 
 TITLE = "lipsdk"
 
@@ -18,6 +19,7 @@ _INSET_SCALE, _INSET_MARGIN_PX = 1.5, 10
 _BAR_HEIGHT_PX = 6
 _OUTER_LIP_POINTS = 20
 _WHITE, _GREY, _GREEN, _AMBER = (245, 245, 245), (165, 173, 184), (80, 220, 130), (255, 196, 70)
+_MISDRAWN = "This script cannot be drawn properly here: read the text in the terminal."
 _ESCAPE = "\x1b"
 # A key that is held down repeats, first after about half a second, and must count once.
 _KEY_REPEAT_S = 0.7
@@ -40,24 +42,23 @@ class Preview:
         self._was_visible = False
         self._pressed_s: dict[str, float] = {}
         # The first drawing is slow, and must not cost the first utterance its frames.
-        blank = np.full((_PICTURE_HEIGHT_PX, _WIDTH_PX, 3), BACKGROUND, np.uint8)
-        self.show(blank, lipsdk.Status(False, (), None, None), Texts("Starting"))
+        self.show_message("Starting")
         cv2.waitKey(1)
 
     def show(self, frame: Pixels, status: "lipsdk.Status", texts: Texts) -> None:
         cv2.imshow(TITLE, cv2.cvtColor(compose(frame, status, texts), cv2.COLOR_RGB2BGR))
 
+    def show_message(self, text: str, keys: str = "") -> None:
+        """Text alone, while there is no picture."""
+        blank = np.full((_PICTURE_HEIGHT_PX, _WIDTH_PX, 3), BACKGROUND, np.uint8)
+        self.show(blank, lipsdk.Status(False, (), None, None), Texts(text, keys=keys))
+
     def key(self) -> str:
         """The key just pressed, if any. Escape and closing the window count as `q`."""
-        code = cv2.waitKey(1)
-        key = chr(code & 0xFF).lower() if code >= 0 else ""
-        try:
-            is_visible = cv2.getWindowProperty(TITLE, cv2.WND_PROP_VISIBLE) >= 1
-        except cv2.error:
-            is_visible = False
-        is_closed = self._was_visible and not is_visible
-        self._was_visible |= is_visible
-        if key == _ESCAPE or is_closed:
+        # GTK puts the modifier keys above these bits. `waitKey` would turn Up into R.
+        code = cv2.waitKeyEx(1) & 0xFFFF
+        key = chr(code).lower() if code and chr(code).isascii() else ""
+        if key == _ESCAPE or self._is_closed():
             return "q"
         before_s, self._pressed_s[key] = self._pressed_s.get(key, -math.inf), time.monotonic()
         return key if self._pressed_s[key] - before_s > _KEY_REPEAT_S else ""
@@ -66,11 +67,24 @@ class Preview:
         cv2.destroyAllWindows()
         cv2.waitKey(1)
 
+    def _is_closed(self) -> bool:
+        # On macOS the window has no close button, and is invisible while it is minimised.
+        if platform.system() == "Darwin":
+            return False
+        try:
+            is_visible = cv2.getWindowProperty(TITLE, cv2.WND_PROP_VISIBLE) >= 1
+        except cv2.error:
+            is_visible = False
+        self._was_visible |= is_visible
+        return self._was_visible and not is_visible
+
 
 def compose(frame: Pixels, status: "lipsdk.Status", texts: Texts) -> Pixels:
     bar = np.full((_BAR_HEIGHT_PX, _WIDTH_PX, 3), BACKGROUND, np.uint8)
     bar[:, : round(texts.progress * _WIDTH_PX)] = _GREEN
     note, colour = (status.advice[0], _AMBER) if status.advice else (texts.note, _GREY)
+    if is_misdrawn(texts.main):
+        note, colour = _MISDRAWN, _AMBER
     return np.concatenate(
         [
             _picture(frame, status),
