@@ -1,6 +1,7 @@
 """`lipsdk read` and `lipsdk enroll --camera`, with a video file as the camera."""
 
 import io
+import itertools
 import json
 import os
 import shutil
@@ -13,6 +14,7 @@ import pytest
 
 import lipsdk
 from lipsdk.video import camera, talker
+from tests.support.cameras import Capture, Hardware
 from tests.support.scenes import EMPTY_ROOM, PHRASES, resting, saying
 
 
@@ -73,6 +75,20 @@ def test_live_reading_loses_neither_the_first_utterance_nor_the_last(cli, ana, f
     video = film(saying(*PHRASES[:2]))
     result = cli("read", "--live", "--camera", video, "--no-window", "--json", *ana)
     assert result.returncode == 0 and best_guesses(result.stdout) == list(PHRASES[:2])
+
+
+def test_reading_goes_on_when_the_camera_is_plugged_in_again(cli, ana, monkeypatch, tmp_path):
+    def filmed(frames):
+        for index, frame in enumerate(frames):
+            time.sleep(1 / talker.FPS)
+            yield frame[..., ::-1] ^ (index % 2)
+
+    back = Capture(filmed(itertools.chain(saying(PHRASES[0]), itertools.cycle(resting(1)))))
+    Hardware(monkeypatch, tmp_path).plug_in(Capture(filmed(resting(0.3))), None, back)
+    monkeypatch.setattr("lipsdk.cli.read.caption", lambda _: signal.raise_signal(signal.SIGINT))
+    result = cli("read", "--live", "--no-window", "--json", *ana)
+    assert result.returncode == 0 and len(best_guesses(result.stdout)) == 1
+    assert "no new pictures" in result.stderr and "is back" in result.stderr
 
 
 def test_lines_come_as_they_are_read_and_ctrl_c_stops_cleanly(command, ana, film):

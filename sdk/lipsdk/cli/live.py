@@ -2,12 +2,13 @@
 
 import logging
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import TypeVar
 
 import lipsdk
-from lipsdk.cli.lettering import font_for
+from lipsdk.arrays import Pixels
+from lipsdk.cli.lettering import font_for, is_misdrawn
 from lipsdk.cli.live_options import LiveOptions
 from lipsdk.cli.preview import Preview, Texts
 from lipsdk.cli.terminal import TypedKeys, is_interactive
@@ -15,6 +16,7 @@ from lipsdk.cli.terminal import TypedKeys, is_interactive
 Result = TypeVar("Result")
 
 _ADVICE_REPEATS_S = 15.0
+_FROZEN = "No new pictures: plug the camera in again, or uncover it"
 
 _log = logging.getLogger(__name__)
 
@@ -27,7 +29,7 @@ class Studio:
         self.texts = Texts()
         self._advised_s: dict[lipsdk.Advice, float] = {}
 
-    def prepare(self, phrases: Iterable[str], keys: Mapping[str, str]) -> None:
+    def prepare(self, phrases: Sequence[str], keys: Mapping[str, str]) -> None:
         """Say what the keys do, and find the phrases' fonts while no frame is waiting."""
         keys = ({"Space": "start or end a phrase"} if self.push_to_talk else {}) | dict(keys)
         keys["Q"] = "stop"
@@ -35,6 +37,11 @@ class Studio:
             self.texts.keys = "   |   ".join(f"{key}: {use}" for key, use in keys.items())
             for phrase in phrases:
                 font_for(phrase)
+            if any(map(is_misdrawn, phrases)):
+                _log.warning(
+                    "The window cannot shape this script until FriBiDi is installed. Read the"
+                    " phrases here, or use `lipsdk demo`."
+                )
         elif self._can_type:
             typed = {key: "Enter" if key == "Space" else f"{key} and Enter" for key in keys}
             _log.info("%s.", ". ".join(f"{typed[key]}: {use}" for key, use in keys.items()))
@@ -44,16 +51,19 @@ class Studio:
     ) -> Iterator[Result]:
         """Feed the stream until `q` or the end of a file, which also ends its last utterance."""
         keyboard = self.window or (TypedKeys() if self._can_type else None)
-        for frame, time_s in self.camera:
-            yield from stream.push(frame, time_s)
-            status = stream.status
-            self._advise(status.advice, time_s)
-            if self.window:
-                self.window.show(frame, status, self.texts)
+        while not self.camera.ended:
+            timed = self.camera.poll()
+            if self.camera.frozen:
+                yield from stream.interrupt()
+                if self.window:
+                    self.window.show_message(_FROZEN, self.texts.keys)
+            elif timed:
+                yield from stream.push(*timed)
+                self._show(*timed, stream.status)
             match keyboard.key() if keyboard else "":
                 case "q":
                     return
-                case " " if self.push_to_talk and status.speaking:
+                case " " if self.push_to_talk and stream.status.speaking:
                     yield from stream.release()
                 case " " if self.push_to_talk:
                     stream.press()
@@ -66,7 +76,10 @@ class Studio:
     def _can_type(self) -> bool:
         return self.push_to_talk or is_interactive()
 
-    def _advise(self, advice: "tuple[lipsdk.Advice, ...]", time_s: float) -> None:
+    def _show(self, frame: Pixels, time_s: float, status: "lipsdk.Status") -> None:
+        if self.window:
+            self.window.show(frame, status, self.texts)
+        advice = status.advice
         if advice and time_s - self._advised_s.get(advice[0], -math.inf) > _ADVICE_REPEATS_S:
             self._advised_s[advice[0]] = time_s
             _log.warning("%s", advice[0])
@@ -75,6 +88,6 @@ class Studio:
 @contextmanager
 def open_studio(live: LiveOptions) -> Iterator[Studio]:
     with ExitStack() as stack:
-        camera = stack.enter_context(lipsdk.Camera(live.camera or 0))
+        camera = stack.enter_context(lipsdk.Camera(live.camera or 0, patience_s=math.inf))
         window = None if live.no_window else stack.enter_context(closing(Preview()))
         yield Studio(camera, window, live.push_to_talk)
