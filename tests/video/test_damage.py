@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lipsdk
+from lipsdk.video import talker
 from lipsdk.video.files import pictures
 from tests.support.mutations import mutations_of
 
@@ -95,3 +96,17 @@ def test_a_mutated_video_is_decoded_or_refused(suffix, encoded, frames_in, data)
         assert frames_in(content, salvage=True) > 0
     except lipsdk.LipsdkError as error:
         assert "video: " in str(error) and "\n" not in str(error)
+
+
+def test_a_cut_off_video_is_read_with_a_warning_and_refused_as_a_take(
+    cli, talker_profile, tmp_path
+):
+    talker_profile.save(stored := lipsdk.profile_path("me"))
+    before = stored.read_bytes()
+    video = talker.record(tmp_path / "cut.mkv", talker.talk(["Water, please"], pause_s=2))
+    video.write_bytes(video.read_bytes()[: video.stat().st_size * 3 // 4])
+    read = cli("read", video, "--profile", "me")
+    assert read.returncode == 0 and read.stdout and "cut.mkv: ends early" in read.stderr
+    refused = cli("profiles", "add", "me", "Water", video)
+    assert refused.returncode == 1 and "record it again" in refused.stderr
+    assert stored.read_bytes() == before
