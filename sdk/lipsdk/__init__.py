@@ -38,6 +38,7 @@ if TYPE_CHECKING:
         restore_profile,
         undo_change,
     )
+    from lipsdk.profiles.previews import filmstrip, save_preview
     from lipsdk.profiles.profile import Profile, Report
     from lipsdk.profiles.store import delete_profile, list_profiles, list_unfinished, profile_path
     from lipsdk.profiles.unfinished import unfinished_phrases
@@ -46,6 +47,8 @@ if TYPE_CHECKING:
     from lipsdk.unpacking import unpack
     from lipsdk.utterances import Alternative, Utterance, Word
     from lipsdk.video.camera import Camera
+    from lipsdk.video.clip_folders import read_clip_folder
+    from lipsdk.video.subtitles import read_subtitles
 
 # These load on first use, so that importing lipsdk does not wait for OpenCV and onnxruntime.
 _MODULES = {
@@ -68,6 +71,9 @@ _MODULES = {
         "undo_change",
     ),
     "endpointing.clips": ("take_from",),
+    "profiles.previews": ("filmstrip", "save_preview"),
+    "video.subtitles": ("read_subtitles",),
+    "video.clip_folders": ("read_clip_folder",),
     "reader": ("Reader", "load"),
     "live.speech": ("Voice",),
     "live.streaming": ("Status", "Stream"),
@@ -113,15 +119,19 @@ __all__ = [
     "check_display",
     "delete_profile",
     "diagnose",
+    "filmstrip",
     "list_profiles",
     "list_unfinished",
     "load",
     "profile_path",
     "purge_history",
+    "read_clip_folder",
     "read_clip_list",
     "read_phrase_file",
+    "read_subtitles",
     "redo_change",
     "restore_profile",
+    "save_preview",
     "take_from",
     "undo_change",
     "unfinished_phrases",

@@ -6,33 +6,24 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
+from lipsdk.adaptation.editing import Editor, TakeIds
 from lipsdk.adaptation.enrollment import Enroller
+from lipsdk.adaptation.intake import Intake, enroll_clips
 from lipsdk.adaptation.learning import Progress
 from lipsdk.adaptation.self_training import self_train
 from lipsdk.arrays import Paddings, StrPath
 from lipsdk.decoding.decoder import Decoder
-from lipsdk.endpointing.clips import (
-    Labelled,
-    OnFault,
-    first_minutes,
-    in_rounds,
-    one_spelling_each,
-    source_of,
-    spoken,
-    takes_of,
-)
+from lipsdk.endpointing.clips import Labelled, OnFault, first_minutes, takes_of
 from lipsdk.endpointing.recordings import Video, spoken_takes
-from lipsdk.errors import EnrollmentError, ListError, ProfileError
+from lipsdk.errors import ListError, ProfileError
 from lipsdk.evaluation import Evaluation
 from lipsdk.folders import asset
 from lipsdk.live.guided_enrollment import GuidedEnrollment
 from lipsdk.live.streaming import Stream
 from lipsdk.manifest import Manifest
 from lipsdk.model_file import Model
-from lipsdk.phrases import spelled_like
 from lipsdk.profiles.history import change_profile, upgrade_profile
 from lipsdk.profiles.profile import Profile
-from lipsdk.profiles.retention import merged
 from lipsdk.profiles.store import existing_profile_path, profile_path
 from lipsdk.recognition import Recogniser
 from lipsdk.takes import Take
@@ -154,23 +145,21 @@ class Reader:
         progress: Progress | None = None,
     ) -> Profile:
         """Learn a person from labelled clips, together with this reader's profile's takes."""
-        clips, earlier = list(clips), self._earlier_takes()
-        phrases = self.profile.phrases if self.profile else ()
-        if own_phrases and earlier and not phrases:
-            raise EnrollmentError(
-                "this profile is for the model's own vocabulary; own phrases need another profile"
-            )
-        own_phrases = own_phrases or bool(phrases)
-        spellings = one_spelling_each((clip.text for clip in clips), phrases) if own_phrases else {}
-        clips = [replace(clip, text=spellings.get(clip.text, clip.text)) for clip in clips]
+        self._check_has_takes()
         enroller = replace(self._enroller, seed=seed, progress=progress)
-        # Bad texts are refused before the slow part.
-        labels = [(clip.text, source_of(clip)) for clip in clips]
-        enroller.check([*labels, *((phrase, "") for phrase in phrases)], own_phrases=own_phrases)
-        threads = self._recogniser.threads
-        takes = takes_of(in_rounds(clips) if minutes else clips, threads, mouth_crops, None)
-        new_takes = first_minutes(takes, minutes) if minutes else takes
-        return enroller.enroll(merged(earlier, spoken(new_takes)), own_phrases=own_phrases)
+        intake = Intake(self._recogniser, mouth_crops)
+        return enroll_clips(
+            enroller, intake, self.profile, list(clips), own_phrases=own_phrases, minutes=minutes
+        )
+
+    def find_takes(
+        self, video: StrPath, phrases: Sequence[str], *, mouth_crops: bool = False
+    ) -> list[Take]:
+        """The takes in one long video of `phrases`, each said equally often, AAABBB or in rounds.
+
+        Where their count or order is in doubt, this raises `EnrollmentError`.
+        """
+        return Intake(self._recogniser, mouth_crops).session(video, phrases)
 
     def guide(
         self, profile: StrPath, phrases: Sequence[str] | None = None, *, takes: int | None = None
@@ -186,35 +175,56 @@ class Reader:
         videos: Iterable[StrPath | Take],
         *,
         mouth_crops: bool = False,
+        minutes: float | None = None,
         progress: Progress | None = None,
     ) -> Profile:
         """Learn a person from this reader's own confident readings of their videos."""
-        self._earlier_takes()
-        takes: list[Take] = []
-        for video in videos:
-            if isinstance(video, Take):
-                takes.append(video)
-            else:
-                takes += spoken_takes(video, None, mouth_crops=mouth_crops)
-        return self_train(replace(self._enroller, progress=progress), takes, self.profile)
+        self._check_has_takes()
+        takes = Intake(self._recogniser, mouth_crops).unlabelled(videos)
+        used = list(first_minutes(takes, minutes) if minutes else takes)
+        return self_train(replace(self._enroller, progress=progress), used, self.profile)
 
     def correct(self, utterance: Utterance, text: str) -> Profile:
         """Learn at once that `utterance` was `text`. A new text becomes a new own phrase."""
-        return self.add([utterance.take.saying(text)])
+        return self.add([utterance.take.saying(text)], corrections=True)
 
-    def add(self, clips: Iterable[Labelled], *, mouth_crops: bool = False) -> Profile:
-        """Add a few takes, of known phrases or new ones, without learning everything again."""
-        self._earlier_takes()
-        profile = self._own_profile()
-        takes = list(spoken(takes_of(clips, self._recogniser.threads, mouth_crops, None)))
-        return self._enroller.teach(profile, takes) if takes else profile
+    def add(
+        self, clips: Iterable[Labelled], *, mouth_crops: bool = False, corrections: bool = False
+    ) -> Profile:
+        """Add a few takes, of known phrases or new ones, without learning everything again.
 
-    def remove(self, phrase: str) -> Profile:
-        """Forget an own phrase and its takes."""
-        takes, profile = self._earlier_takes(), self._own_profile()
-        if (phrase := spelled_like(phrase, profile.phrases)) not in profile.phrases:
-            raise EnrollmentError(f"the profile has no phrase {phrase!r}")
-        return self._enroller.with_takes(profile, [take for take in takes if take.text != phrase])
+        They are kept for good, unless they are `corrections`, which make way for later ones.
+        """
+        editor, intake = self._editor, Intake(self._recogniser, mouth_crops)
+        takes = intake.labelled(list(clips), editor.profile.takes)
+        return editor.add(takes, corrections=corrections)
+
+    def remove(self, phrase: str | Take) -> Profile:
+        """Forget an own phrase and its takes, or one take."""
+        return self.drop(phrase) if isinstance(phrase, Take) else self._editor.remove(phrase)
+
+    def rename(self, old: str, new: str) -> Profile:
+        """Give an own phrase another text."""
+        return self._editor.rename(old, new)
+
+    def drop(self, takes: TakeIds) -> Profile:
+        """Forget these of the profile's takes."""
+        return self._editor.drop(takes)
+
+    def relabel(self, takes: TakeIds, text: str) -> Profile:
+        """Say that these of the profile's takes are really `text`."""
+        return self._editor.relabel(takes, text)
+
+    def confirm(self, takes: TakeIds) -> Profile:
+        """Say that these of the profile's takes are right, though they may look doubtful."""
+        return self._editor.confirm(takes)
+
+    @property
+    def _editor(self) -> Editor:
+        if self.profile is None:
+            raise ProfileError("there is no profile to change; enroll first")
+        self._check_has_takes()
+        return Editor(self._enroller, self.profile)
 
     @property
     def _enroller(self) -> Enroller:
@@ -224,15 +234,9 @@ class Reader:
     def _paddings(self) -> Paddings:
         return self.profile.paddings if self.profile else self._recogniser.model.zero_paddings()
 
-    def _own_profile(self) -> Profile:
-        if self.profile is None:
-            raise ProfileError("there is no profile to change; enroll first")
-        return self.profile
-
-    def _earlier_takes(self) -> tuple[Take, ...]:
+    def _check_has_takes(self) -> None:
         if self.profile and not self.profile.takes:
             raise ProfileError("this profile was exported without its takes and can learn no more")
-        return self.profile.takes if self.profile else ()
 
     def _is_outdated(self, profile: Profile) -> bool:
         is_other = profile.model_hash != self._recogniser.model.content_hash

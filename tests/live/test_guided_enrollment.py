@@ -93,3 +93,21 @@ def test_a_profile_that_cannot_take_the_takes_is_refused_before_recording(reader
     talker_profile.without_takes().save(lipsdk.profile_path("ana"))
     with pytest.raises(lipsdk.ProfileError, match="without its takes"):
         reader.guide("ana", PHRASES)
+
+
+def test_the_rest_of_a_halting_phrase_does_not_answer_the_next_prompt(reader):
+    enrollment = reader.guide("ana", PHRASES)
+    frames = (
+        saying("I am in", "pain now", pause_s=1) + resting(2) + saying(PHRASES[1]) + resting(1.6)
+    )
+    with enrollment.stream() as stream:
+        assert push(stream, frames)[1:] == [
+            Verdict(PHRASES[1], Advice.TOO_SOON),
+            Verdict(PHRASES[1]),
+        ]
+
+
+def test_a_still_take_is_not_kept(reader):
+    enrollment = reader.guide("ana", PHRASES)
+    assert not enrollment.offer(whole_take(resting(1), 25)).accepted
+    assert not saved_files(enrollment)

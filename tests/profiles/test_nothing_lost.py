@@ -67,3 +67,15 @@ def test_two_enrollments_at_once_both_keep_their_takes(stored, talker_clips, com
     runs = [subprocess.Popen([*command, *enrolling(clip, stored)]) for clip in talker_clips[-2:]]
     assert [run.wait() for run in runs] == [0, 0]
     assert len(Profile.load(stored).takes) == 8
+
+
+def test_a_full_disk_at_the_camera_is_one_line(talker_clips, tmp_path):
+    (phrases := tmp_path / "phrases.txt").write_text("Yes\nNo")
+    camera = "--camera", talker_clips[0].path, "--no-window", "--phrases", phrases
+    result = subprocess.run(
+        [sys.executable, "-c", FULL_DISK, "enroll", "--profile", "ana", *camera],
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 1 and "Traceback" not in result.stderr
+    assert "cannot be written" in result.stderr.splitlines()[-1]

@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import multiprocessing
-import os
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
@@ -12,12 +11,13 @@ from pathlib import Path
 from tqdm import tqdm
 
 from lipsdk.endpointing.recordings import crop_take
+from lipsdk.endpointing.spans import Playhead
 from lipsdk.errors import LimitError, NoFaceError, VideoError
 from lipsdk.folders import cache_folder
 from lipsdk.lists import Clip
 from lipsdk.profiles.take_format import SUFFIX, read_take, write_take
 from lipsdk.takes import Take
-from lipsdk.video.files import pictures
+from lipsdk_export.training.hardware import usable_cores
 
 # Raise this when the cropper's output changes.
 _CROPPER_VERSION = 2
@@ -35,7 +35,7 @@ class CropCache:
         if missing:
             # MediaPipe's threads do not survive a fork.
             context = multiprocessing.get_context("spawn")
-            with ProcessPoolExecutor(min(len(missing), os.cpu_count() or 1), context) as pool:
+            with ProcessPoolExecutor(min(len(missing), usable_cores()), context) as pool:
                 results = pool.map(self._store, missing, chunksize=4)
                 faults = list(filter(None, tqdm(results, "Cropping", len(missing), disable=None)))
             for fault in faults:
@@ -51,7 +51,7 @@ class CropCache:
     def _store(self, clip: Clip) -> str | None:
         try:
             take = crop_take(
-                pictures(Path(clip.path)), str(clip.path), mouth_crops=self.mouth_crops
+                Playhead(Path(clip.path)).frames(clip), str(clip.path), mouth_crops=self.mouth_crops
             )
         except (VideoError, NoFaceError, LimitError) as error:
             return str(error)
@@ -61,5 +61,6 @@ class CropCache:
     def _entry(self, clip: Clip) -> Path:
         path = Path(clip.path).resolve()
         stamp = (path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None
-        key = hashlib.sha256(repr((str(path), stamp, self.mouth_crops)).encode()).hexdigest()
+        facts = str(path), stamp, self.mouth_crops, clip.start_s, clip.end_s
+        key = hashlib.sha256(repr(facts).encode()).hexdigest()
         return cache_folder() / f"crops-{_CROPPER_VERSION}" / key[:2] / f"{key[2:32]}{SUFFIX}"

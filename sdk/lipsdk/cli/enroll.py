@@ -1,6 +1,7 @@
-"""`lipsdk enroll`: from a clip list, from unlabelled video, or at the camera."""
+"""`lipsdk enroll`: from what has been recorded, with its texts or without, or at the camera."""
 
 import logging
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,15 +10,17 @@ import click
 
 import lipsdk
 from lipsdk.cli import live_options, options
-from lipsdk.cli.reports import learning_bar, print_enrollment
+from lipsdk.cli.reports import learning_bar, print_enrollment, print_found
+from lipsdk.video.clip_folders import is_video_name
 
 _log = logging.getLogger(__name__)
 
 
 @click.command()
-@click.argument("files", type=options.PATH, nargs=-1, metavar="[CLIPS.csv | VIDEO...]")
+@click.argument("files", type=options.PATH, nargs=-1, metavar="[CLIPS.csv | FOLDER | VIDEO...]")
 @options.profile(required=True)
 @click.option("--own-phrases", is_flag=True, help="the list's texts are the phrases to recognise")
+@click.option("--subtitles", type=options.PATH, metavar="FILE", help="the video's .srt or .vtt")
 @click.option("--unlabelled", is_flag=True, help="learn from confident readings of the videos")
 @click.option("--minutes", type=options.AMOUNT, metavar="N", help="use only this much")
 @click.option("--engine", type=click.Choice(["auto", "ort", "ort-training"]), default="auto")
@@ -39,6 +42,7 @@ def command(
     files: Sequence[Path],
     profile: str,
     own_phrases: bool,
+    subtitles: Path | None,
     unlabelled: bool,
     minutes: float | None,
     engine: str,
@@ -53,7 +57,16 @@ def command(
     takes: int | None,
     **at_camera: Any,
 ) -> None:
-    """Learn one person from a list of labelled clips, from unlabelled video, or at the camera."""
+    """Learn one person from video files, or at the camera.
+
+    \b
+    CLIPS.csv                a list with the columns path and text
+    FOLDER                   a subfolder for each phrase, or files named for it
+    VIDEO --subtitles FILE   one long video with its subtitles
+    VIDEO --phrases FILE     one long video of each phrase several times
+    --unlabelled VIDEO...    videos with no texts
+    --camera                 be prompted
+    """
     live = live_options.LiveOptions(**at_camera)
     _check_usage(files, unlabelled=unlabelled, at_camera=live.camera is not None)
     path = lipsdk.profile_path(profile)
@@ -67,36 +80,68 @@ def command(
         print_enrollment(enrolled, path, as_json=as_json)
         return
 
-    clips = [] if unlabelled else options.chosen_clips(files[0], speaker, split)
-    if len(speakers := {clip.speaker for clip in clips}) > 1:
-        _log.warning("The list has %d speakers; --speaker picks one of them.", len(speakers))
+    is_list = not (unlabelled or subtitles or phrases or os.path.isdir(files[0]))  # noqa: PTH112
+    if not is_list:
+        options.refuse("--speaker", "--split", because="needs a clip list")
+    earlier: list[lipsdk.Take] = []
+
+    def clips(reader: lipsdk.Reader) -> Sequence[lipsdk.Clip | lipsdk.Take]:
+        if is_list:
+            return _listed(files[0], speaker, split)
+        if subtitles:
+            return lipsdk.read_subtitles(files[0], subtitles)
+        if phrases:
+            texts = lipsdk.read_phrase_file(phrases)
+            return reader.find_takes(files[0], texts, mouth_crops=mouth_crops)
+        return lipsdk.read_clip_folder(files[0], reader.profile.phrases if reader.profile else ())
 
     def learn(reader: lipsdk.Reader) -> lipsdk.Profile:
+        earlier.extend(reader.profile.takes if reader.profile else ())
         with learning_bar() as progress:
             if unlabelled:
-                return reader.enroll_unlabelled(files, mouth_crops=mouth_crops, progress=progress)
+                return reader.enroll_unlabelled(
+                    files, mouth_crops=mouth_crops, minutes=minutes, progress=progress
+                )
+            # The starter's vocabulary is of no everyday use, so there these forms mean own phrases.
+            is_implied = not is_list and reader.is_starter and reader.profile is None
             return reader.enroll(
-                clips,
-                own_phrases=own_phrases,
+                clips(reader),
+                own_phrases=own_phrases or is_implied,
                 mouth_crops=mouth_crops,
                 minutes=minutes,
                 progress=progress,
             )
 
-    existed = path.exists()
     enrolled = reader.update_profile(path, learn)
-    if existed:
-        _log.info("The profile's earlier takes were kept; `lipsdk profiles delete` starts afresh.")
+    if not as_json:
+        print_found(enrolled, earlier)
+    if earlier:
+        _log.info("The profile's earlier takes were kept; `lipsdk profiles undo` goes back.")
     print_enrollment(enrolled, path, as_json=as_json)
+
+
+def _listed(clip_list: Path, speaker: str | None, split: str | None) -> "list[lipsdk.Clip]":
+    if is_video_name(clip_list):
+        raise lipsdk.ListError(
+            f"{clip_list}: a video needs its texts; add --subtitles FILE or --phrases FILE"
+        )
+    clips = options.chosen_clips(clip_list, speaker, split)
+    if len(speakers := {clip.speaker for clip in clips}) > 1:
+        _log.warning("The list has %d speakers; --speaker picks one of them.", len(speakers))
+    return clips
 
 
 def _check_usage(files: Sequence[Path], *, unlabelled: bool, at_camera: bool) -> None:
     if at_camera == bool(files) or (len(files) > 1 and not unlabelled):
-        raise click.UsageError("give one of CLIPS.csv, --unlabelled VIDEO... and --camera")
-    options.at_most_one("--phrases", "--model-prompts")
+        raise click.UsageError(
+            "give one of CLIPS.csv, FOLDER, VIDEO, --unlabelled VIDEO... and --camera"
+        )
+    options.at_most_one("--phrases", "--model-prompts", "--subtitles", "--unlabelled")
+    options.at_most_one("--own-phrases", "--unlabelled")
     if at_camera:
-        files_only = "--unlabelled", "--mouth-crops", "--minutes", "--speaker", "--split"
-        options.refuse(*files_only, because="is for files, not for --camera")
+        files_only = "--subtitles", "--unlabelled", "--mouth-crops", "--minutes"
+        options.refuse(
+            *files_only, "--speaker", "--split", because="is for files, not for --camera"
+        )
     else:
-        camera_only = "--phrases", "--model-prompts", "--takes", *live_options.FLAGS
-        options.refuse(*camera_only, because="needs --camera")
+        options.refuse("--model-prompts", "--takes", *live_options.FLAGS, because="needs --camera")

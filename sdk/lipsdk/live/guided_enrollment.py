@@ -1,6 +1,7 @@
 """Enrollment at a camera: what to mouth next, whether a take will do, and then the profile."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Protocol, Self
 
 from lipsdk.adaptation.learning import Progress
+from lipsdk.endpointing.vad import has_speech, speech_in
 from lipsdk.errors import EnrollmentError, LimitError, ProfileError
 from lipsdk.limits import MAX_TAKES
 from lipsdk.live.advice import Advice
@@ -23,6 +25,8 @@ from lipsdk.text import tidy
 _ROUNDS = 3
 # Longer than in reading: the second half of a halting phrase would answer the next prompt.
 _PAUSE_S = 0.6
+# Nobody answers a prompt sooner, so earlier speech is the rest of the last phrase.
+_READING_S = 0.5
 
 _log = logging.getLogger(__name__)
 
@@ -80,7 +84,8 @@ class GuidedEnrollment:
         self.rounds = usual_rounds if rounds is None else rounds
         if self.rounds < 1:
             raise EnrollmentError(f"each prompt needs at least 1 take, not {self.rounds}")
-        if (count := self.total + len(stored.takes if stored else ())) > MAX_TAKES:
+        earlier = stored.takes if stored else ()
+        if (count := self.total + sum(not take.correction for take in earlier)) > MAX_TAKES:
             raise LimitError(f"{count} takes are over the limit of {MAX_TAKES} in a profile")
         self._store = UnfinishedTakes(path)
         self._store.begin(self.prompts if self._own_phrases else ())
@@ -109,13 +114,27 @@ class GuidedEnrollment:
         self, *, push_to_talk: bool = False, pause_s: float | None = None
     ) -> Stream[Verdict]:
         """A stream that offers each utterance as the answer to the current prompt."""
-        return Stream(self.offer, push_to_talk=push_to_talk, pause_s=pause_s or _PAUSE_S)
+        prompted_s = -math.inf
+
+        def answer(take: Take, faults: Sequence[Advice]) -> Verdict:
+            nonlocal prompted_s
+            # Pressing the key is itself a sign that the prompt was read.
+            speech = None if push_to_talk else speech_in(take)
+            if speech and speech.start_s < prompted_s + _READING_S:
+                faults = (*faults, Advice.TOO_SOON)
+            prompted_s = stream.time_s
+            return self.offer(take, faults)
+
+        stream = Stream(answer, push_to_talk=push_to_talk, pause_s=pause_s or _PAUSE_S)
+        return stream
 
     def offer(self, take: Take, faults: Sequence[Advice] = ()) -> Verdict:
         if self.paused or (prompt := self.prompt) is None:
             return Verdict(None)
         if faults:
             return Verdict(prompt, faults[0])
+        if _is_still(take):
+            return Verdict(prompt, Advice.TOO_SOON)
         if any(take.digest == saved.digest for saved in self._takes.values()):
             return Verdict(prompt, Advice.REPEATED)
         take = take.saying(prompt)
@@ -153,7 +172,10 @@ class GuidedEnrollment:
 
     def _resume(self) -> None:
         for file, take in self._store.load().items():
-            if (text := spelled_like(take.text, self.prompts)) in self.prompts:
+            if _is_still(take):
+                _log.warning("The lips do not move in a take of %r; it is asked again.", take.text)
+                self._store.remove([file])
+            elif (text := spelled_like(take.text, self.prompts)) in self.prompts:
                 self._takes[file] = take.saying(text)
             else:
                 self.set_aside += (text,)
@@ -164,6 +186,11 @@ class GuidedEnrollment:
                 ", ".join(map(repr, dict.fromkeys(self.set_aside))),
                 self._store.folder,
             )
+
+
+def _is_still(take: Take) -> bool:
+    """Enrollment would refuse such a take, and there would be no way on."""
+    return take.lips is not None and not has_speech(take)
 
 
 def _checked(phrases: Sequence[str], known: Sequence[str]) -> tuple[str, ...]:

@@ -68,6 +68,14 @@ class Profile:
         """The person's own phrases; none if the profile is for the model's vocabulary."""
         return self.matcher.phrases if self.matcher else ()
 
+    def take(self, take_id: str) -> Take:
+        for take in self.takes:
+            if take.id == take_id.strip().lower():
+                return take
+        raise ProfileError(
+            f"the profile has no take {take_id!r}; `lipsdk profiles takes` lists them"
+        )
+
     def without_takes(self) -> "Profile":
         """A copy that reads as well and holds no pictures, but can learn nothing more."""
         return replace(self, takes=())
@@ -101,7 +109,9 @@ class ProfileFile:
         }
         entries = {folder: _entry(profile, numbers) for folder, profile in present.items()}
         header = _Header(
-            *msgspec.structs.astuple(entries[""]), entries.get("previous/"), entries.get("undone/")
+            **msgspec.structs.asdict(entries[""]),
+            previous=entries.get("previous/"),
+            undone=entries.get("undone/"),
         )
         try:
             # What could not be loaded must not take the place of a good profile.

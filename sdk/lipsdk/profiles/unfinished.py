@@ -9,7 +9,7 @@ from pathlib import Path
 from lipsdk.arrays import StrPath
 from lipsdk.atomic import replacing
 from lipsdk.errors import ProfileError, StorageError
-from lipsdk.lists import read_phrase_file
+from lipsdk.lists import read_text
 from lipsdk.profiles.migration import read_npz_take
 from lipsdk.profiles.store import profile_path, unfinished_takes_folder
 from lipsdk.profiles.take_format import SUFFIX, read_take, write_take
@@ -23,7 +23,7 @@ _log = logging.getLogger(__name__)
 def unfinished_phrases(profile: StrPath) -> list[str]:
     """The own phrases of a guided enrollment that was begun and not finished, if there is one."""
     file = unfinished_takes_folder(profile_path(profile)) / _PHRASES
-    return read_phrase_file(file) if file.exists() else []
+    return read_text(file).splitlines() if file.exists() else []
 
 
 class UnfinishedTakes:
