@@ -1,6 +1,8 @@
 """What the system refuses is one line and exit status 1, in any command."""
 
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -30,6 +32,7 @@ def test_output_to_a_full_disk(line, command):
         "profiles show {}.lipprofile",
         "profiles delete {}.lipprofile",
         "unpack {} --out out",
+        "profiles show ~{}/me.lipprofile",
     ],
 )
 @pytest.mark.parametrize("name", [LONG, NOT_UTF8], ids=["long", "not UTF-8"])
@@ -50,3 +53,14 @@ def test_no_command_prints_a_control_character(cli, home):
     (home / "profiles").mkdir(parents=True)
     (home / "profiles" / "a\x9b\u202eb.lipprofile").touch()
     assert cli("profiles", "list").stdout == "a b\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_video_whose_name_is_not_utf8_is_an_ordinary_take(
+    cli, talker_profile, talker_clips, tmp_path
+):
+    talker_profile.save(lipsdk.profile_path("me"))
+    clip = talker_clips[-1]
+    video = shutil.copy(clip.path, tmp_path / f"{NOT_UTF8}.mp4")
+    assert cli("profiles", "add", "me", clip.text, video).returncode == 0
+    assert cli("read", video, "--profile", "me").stdout == f"{clip.text}\n"

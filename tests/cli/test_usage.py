@@ -50,7 +50,7 @@ def test_a_missing_extra_is_one_line_that_says_how_to_install_it(cli, monkeypatc
 @pytest.mark.parametrize("text", ["-5", "-5 hours"])
 def test_a_phrase_may_start_with_a_minus(cli, text):
     result = cli("profiles", "remove", "nobody", text)
-    assert result.returncode == 1 and "no profile" in result.stderr
+    assert result.returncode == 1 and "no such profile" in result.stderr
 
 
 @pytest.mark.parametrize(

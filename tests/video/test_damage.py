@@ -107,6 +107,7 @@ def test_a_cut_off_video_is_read_with_a_warning_and_refused_as_a_take(
     video.write_bytes(video.read_bytes()[: video.stat().st_size * 3 // 4])
     read = cli("read", video, "--profile", "me")
     assert read.returncode == 0 and read.stdout and "cut.mkv: ends early" in read.stderr
-    refused = cli("profiles", "add", "me", "Water", video)
-    assert refused.returncode == 1 and "record it again" in refused.stderr
+    for learn in (["profiles", "add", "me", "Water"], ["enroll", "--profile=new", "--unlabelled"]):
+        refused = cli(*learn, video)
+        assert refused.returncode == 1 and "record it again" in refused.stderr
     assert stored.read_bytes() == before
