@@ -15,7 +15,8 @@ import psutil
 from websockets.sync.client import ClientConnection, connect
 
 from benchmarks.corpora import by_speaker, clips_of, cropped
-from benchmarks.live.streams import GRID_FPS, at_720p, frames_of, resting, streamed
+from benchmarks.live.scenes import GRID_FPS, at_720p, frames_of, resting
+from benchmarks.live.streams import streamed
 from benchmarks.speed.subjects import Subject
 from benchmarks.speed.timing import LIPSDK, Work, once_s, print_ratio
 from benchmarks.speed.torch_reader import TorchReader
@@ -32,7 +33,7 @@ def run(subject: Subject) -> None:
     baseline = TorchReader(subject.module, subject.manifest)
     scenes = {
         "talking": chain.from_iterable(map(frames_of, clips)),
-        "at rest, swaying": list(resting(clips, 1))[1],
+        "at rest, swaying": resting(clips[1], FRAMES / GRID_FPS, swaying=True),
     }
     profile = subject.reader.enroll(cropped(clips[-5:]).values(), own_phrases=True)
     profile.save(subject.folder / "profiles" / "me.lipprofile")
