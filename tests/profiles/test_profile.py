@@ -2,6 +2,7 @@ import contextlib
 import json
 import os
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -171,3 +172,19 @@ def test_names_in_any_script_are_kept(talker_profile, home):
     assert lipsdk.list_profiles() == ["José 太郎"]
     lipsdk.delete_profile("José 太郎")
     assert not any(path.is_file() for path in home.rglob("*"))
+
+
+def test_a_version_2_profile_opens_with_its_takes_facts_and_its_undo(tmp_path):
+    (path := tmp_path / "a.lipprofile").write_bytes(
+        VERSION_1.with_stem("version-2-words").read_bytes()
+    )
+    take = Profile.load(path).take("e4268c21c6")
+    assert (take.text, take.source, str(take.recorded_at.date())) == ("no", "no.mp4", "2027-01-05")
+    assert (take.correction, take.doubtful, take.confirmed) == (True, True, False)
+    assert [take.id for take in lipsdk.undo_change(path).takes] == ["12da4f1e4f"]
+
+
+def test_a_file_name_that_is_not_utf_8_does_not_stop_a_save(talker_profile, tmp_path):
+    takes = tuple(replace(take, source="caf\udce9.mp4") for take in talker_profile.takes)
+    replace(talker_profile, takes=takes).save(path := tmp_path / "a.lipprofile")
+    assert Profile.load(path).takes[0].source.startswith("caf")
