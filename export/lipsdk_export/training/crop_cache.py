@@ -20,7 +20,7 @@ from lipsdk.takes import Take
 from lipsdk_export.training.hardware import usable_cores
 
 # Raise this when the cropper's output changes.
-_CROPPER_VERSION = 2
+_CROPPER_VERSION = 3
 
 _log = logging.getLogger(__name__)
 
