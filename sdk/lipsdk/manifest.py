@@ -63,3 +63,5 @@ class Manifest(Struct, frozen=True):
     training_data: str = "not stated"
     inherited_hash: Annotated[str, Meta(pattern="^[0-9a-f]{64}$")] | None = None
     """The content hash of an earlier export of the same network, whose profiles it takes over."""
+    feature_widths: tuple[Annotated[int, Meta(ge=1)], ...] = ()
+    """Where `features` holds several layers side by side, the width of each."""

@@ -57,6 +57,16 @@ _DEFAULTS = TrainingOptions()
     metavar="FILE",
     help="each word's phonemes (default: its letters)",
 )
+@click.option(
+    "--init", "initial", type=options.PATH, metavar="CHECKPOINT", help="start from its weights"
+)
+@click.option(
+    "--unlabelled",
+    type=options.PATH,
+    multiple=True,
+    metavar="FOLDER",
+    help="one speaker's videos, with no text (starter-2); may be repeated",
+)
 @click.option("--precision", type=click.Choice(["no", "bf16"]), default=_DEFAULTS.precision)
 @click.option("--curves", type=options.PATH, metavar="FOLDER", help="write curves for TensorBoard")
 @click.option(
@@ -76,6 +86,7 @@ def command(
     invariance: float | None,
     hold_out: str | None,
     lexicon: Path | None,
+    unlabelled: tuple[Path, ...],
     threads: int | None,
     **settings: Any,
 ) -> None:
@@ -96,6 +107,11 @@ def command(
         held_out=() if held_out == ["none"] else held_out,
         lexicon=read_lexicon(lexicon) if lexicon else None,
         invariance=invariance or 0.0,
+        unlabelled=[
+            lipsdk.Clip(path, "", folder.name)
+            for folder in unlabelled
+            for path in sorted(folder.iterdir())
+        ],
         **settings,
     )
     if scores := train(lipsdk.read_clip_list(clip_list), out, training):

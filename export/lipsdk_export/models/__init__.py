@@ -22,11 +22,18 @@ class Architecture:
     """Whether it takes the crop size that a clip list's `crop` column asks for."""
     code_widths: tuple[int, ...] = (128, 64, 32)
     """Of the speaker-code baseline."""
+    feature_widths: tuple[int, ...] = ()
 
 
 ARCHITECTURES = {
     "starter": Architecture(
         lambda vocabulary, _: starter.Starter(vocabulary), starter.CROP, Recipe(evens_pace=True)
+    ),
+    "starter-2": Architecture(
+        lambda vocabulary, _: starter.Starter2(vocabulary),
+        starter.CROP,
+        Recipe(evens_pace=True, contrastive=True),
+        feature_widths=starter.FEATURE_WIDTHS,
     ),
     "sentence-gru": Architecture(
         lambda vocabulary, _: sentence_gru.SentenceGru(vocabulary),

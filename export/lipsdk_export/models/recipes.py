@@ -35,6 +35,8 @@ class Recipe:
     word_tokens: bool = False
     evens_pace: bool = False
     """Whether a closed set's clips are all stretched to their usual length."""
+    contrastive: bool = False
+    """Whether it also learns to match two views of each clip, frame by frame."""
     patience_epochs: int | None = None
     """With validation clips, a stage ends after this many epochs without a better score."""
     stages: tuple[Stage, ...] = (Stage(),)

@@ -11,6 +11,8 @@ _WIDTH = 160
 _DILATIONS = (1, 2, 1, 4)
 _RESTING_FACE_FRAMES = 12.0
 
+FEATURE_WIDTHS = _WIDTH, _WIDTH
+
 
 class Starter(nn.Module):
     def __init__(self, vocabulary: Vocabulary) -> None:
@@ -35,13 +37,24 @@ class Starter(nn.Module):
             views = _shape_and_motion(clips[:, 0])
         images = views.flatten(0, 1).permute(0, 3, 1, 2)
         maps = self.front[:-1](images)
-        hidden = self.embed(self.front[-1](maps)).unflatten(0, views.shape[:2]).transpose(1, 2)
+        hidden = [self.embed(self.front[-1](maps)).unflatten(0, views.shape[:2]).transpose(1, 2)]
         for block in self.blocks:
-            hidden = hidden + block(hidden)
-        logits = self.head(hidden.transpose(1, 2))
-        # The earlier layer has not yet narrowed to the training words, which suits own phrases.
-        features = maps.flatten(1).unflatten(0, views.shape[:2])
+            hidden.append(hidden[-1] + block(hidden[-1]))
+        logits = self.head(hidden[-1].transpose(1, 2))
+        features = self._features(views[..., 0], maps, hidden)
         return logits.mean(1) if self.reads_words else logits, features
+
+    def _features(self, frames: Tensor, maps: Tensor, hidden: list[Tensor]) -> Tensor:
+        """The fourth convolution, which has not yet narrowed to the training words."""
+        features: Tensor = maps.flatten(1).unflatten(0, frames.shape[:2])
+        return features
+
+
+class Starter2(Starter):
+    """The same weights. Its features are the picture's edges and the first two temporal blocks."""
+
+    def _features(self, frames: Tensor, maps: Tensor, hidden: list[Tensor]) -> Tensor:
+        return torch.cat(hidden[1:3], 1).transpose(1, 2)
 
 
 def _shape_and_motion(frames: Tensor) -> Tensor:

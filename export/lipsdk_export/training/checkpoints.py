@@ -90,14 +90,18 @@ class Checkpoint:
             file.write(safetensors.torch.save(self.tensors, header))
 
     def module(self) -> nn.Module:
-        module = self.run.new_module()
+        return self.fill(self.run.new_module()).eval()
+
+    def fill(self, module: nn.Module) -> nn.Module:
+        """Give `module` this checkpoint's weights."""
         try:
             module.load_state_dict(self.group("weights"))
         except RuntimeError as error:
             raise ModelError(
-                f"the checkpoint's weights do not fit {self.run.architecture!r}; train it again"
+                f"the weights of this {self.run.architecture!r} checkpoint do not fit the network"
+                " and its vocabulary"
             ) from error
-        return module.eval()
+        return module
 
     def group(self, name: str) -> dict[str, Tensor]:
         prefix = f"{name}/"

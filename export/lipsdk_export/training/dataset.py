@@ -35,7 +35,7 @@ _WORD_SLACK_S = 0.08
 _MIN_SPAN_S = 0.4
 _MAX_SILENCE_S = 0.6
 # Few distinct lengths let the convolution libraries reuse their plans.
-_FRAME_MULTIPLE = 4
+FRAME_MULTIPLE = 4
 
 
 @dataclass(frozen=True)
@@ -79,25 +79,40 @@ class Batches(Dataset[Batch]):
     def __getitem__(self, step: int) -> Batch:
         rng = np.random.default_rng([self.seed, step])
         indices, duration_s = self._lengths.draw(self._size, rng)
-        stretch = np.exp(self._variation * rng.uniform(*_LOG_STRETCH))
-        frames = frame_count(duration_s * stretch, self._crop)
-        frames += -frames % _FRAME_MULTIPLE if self._variation else 0
-        crops, transcripts, allowed, speakers = [], [], [], []
+        frames = self._frame_count(duration_s, rng)
+        rows = []
         for index, own_rng in list(zip(indices, rng.spawn(self._size), strict=True))[self._part]:
             example = self._examples[index]
-            take = self._cache.take(example.clip).between(example.start_s, example.end_s)
-            times_s, crop = self._render(take, frames, own_rng)
-            crops.append(crop)
-            speakers.append(self._speaker_numbers[example.clip.speaker])
-            allowed.append(self._allowed_tokens(example, times_s))
-            transcripts.append(self._grammar.encode(example.text, take.source))
+            rows.append((example, *self._render(self._take(example), frames, own_rng)))
+        return self._collate(rows)
+
+    def _frame_count(self, duration_s: float, rng: Generator) -> int:
+        stretch = np.exp(self._variation * rng.uniform(*_LOG_STRETCH))
+        frames = frame_count(duration_s * stretch, self._crop)
+        return frames + (-frames % FRAME_MULTIPLE if self._variation else 0)
+
+    def _take(self, example: _Example) -> Take:
+        return self._cache.take(example.clip).between(example.start_s, example.end_s)
+
+    def _collate(
+        self, rows: Sequence[tuple[_Example, Doubles, Floats]], **more: NDArray[Any]
+    ) -> Batch:
+        """Each row is an example, the times at which it is shown, and its crops."""
+        transcripts = [self._grammar.encode(e.text, str(e.clip.path)) for e, _, _ in rows]
         arrays: dict[str, NDArray[Any]] = {
-            "frames": np.stack(crops)[:, None],
-            "allowed": np.stack(allowed),
-            "speakers": np.array(speakers, np.int64),
+            "frames": np.stack([crops for _, _, crops in rows])[:, None],
+            "allowed": np.stack([self._allowed_tokens(e, times_s) for e, times_s, _ in rows]),
+            "speakers": np.array(
+                [self._speaker_numbers[e.clip.speaker] for e, _, _ in rows], np.int64
+            ),
             **self._grammar.targets(transcripts),
+            **more,
         }
         return {name: torch.from_numpy(array) for name, array in arrays.items()}
+
+    def _as_another_speaker(self, take: Take, rng: Generator) -> Take:
+        others = self._by_speaker[rng.integers(len(self._by_speaker))]
+        return as_another_speaker(take, self._cache.take(others[rng.integers(len(others))]), rng)
 
     def _render(self, take: Take, frames: int, rng: Generator) -> tuple[Doubles, Floats]:
         """The times at which the take is shown, and its crops."""
@@ -106,10 +121,7 @@ class Batches(Dataset[Batch]):
             return times_s, resample(crops, take.times_s, times_s)
         # Milder variation stands for the same person on another day, so it leaves the face alone.
         if self._variation > _OWN_FACE_VARIATION and rng.random() < _OTHER_SPEAKER_SHARE:
-            others = self._by_speaker[rng.integers(len(self._by_speaker))]
-            take = as_another_speaker(
-                take, self._cache.take(others[rng.integers(len(others))]), rng
-            )
+            take = self._as_another_speaker(take, rng)
         times_s = paced(take, frames, rng, self._variation)
         return times_s, vary_at(take, self._crop, times_s, rng, self._variation)
 

@@ -15,6 +15,10 @@ INVARIANCE = 0.1
 
 _FORBIDDEN = -30.0
 _ADVERSARY_WIDTH = 256
+_PROJECTION_WIDTH = 96
+_CONTRASTIVE_TEMPERATURE = 0.1
+_SAME_MOMENT_S = 0.03
+_READING_WEIGHT = 0.5
 
 
 class Reading(nn.Module):
@@ -25,7 +29,10 @@ class Reading(nn.Module):
         self.network, self._smoothing = network, label_smoothing
 
     def forward(self, batch: Batch) -> Tensor:
-        logits, targets = self.network(batch["frames"])[0].float(), batch["targets"]
+        return self.loss(self.network(batch["frames"])[0], batch)
+
+    def loss(self, logits: Tensor, batch: Batch) -> Tensor:
+        logits, targets = logits.float(), batch["targets"]
         if "target_lengths" in batch:
             return _ctc(logits, batch)
         if logits.ndim == 3:
@@ -47,6 +54,48 @@ class SpeakerInvariantReading(nn.Module):
         logits = self.adversary(reverse_gradient(seen[0], self._strength)).float()
         speakers = batch["speakers"].repeat_interleave(batch["frames"].shape[2])
         return loss + functional.cross_entropy(logits, speakers)
+
+
+class ContrastiveReading(nn.Module):
+    """Reading, while each frame learns to find its moment in another view of the same speech.
+
+    The InfoNCE loss keeps what tells mouth shapes apart beyond the training words, and drops what
+    the views differ in. It is taken after the front end and on the last layer of the features.
+    """
+
+    def __init__(self, reading: Reading, heads: nn.ModuleList) -> None:
+        super().__init__()
+        self.reading, self.heads = reading, heads
+
+    def forward(self, batch: Batch) -> Tensor:
+        seen: list[Tensor] = []
+        with after_front_end(self.reading.network, seen.append):
+            logits, features = self.reading.network(batch["frames"])
+        layers = seen[0], features[..., -seen[0].shape[1] :].flatten(0, 1)
+        # A process may draw no labelled row, and must still give every weight a gradient.
+        loss: Tensor = 0 * logits.float().sum()
+        if (labelled := batch["labelled"]).any():
+            rows = {name: values[labelled] for name, values in batch.items()}
+            loss = _READING_WEIGHT * self.reading.loss(logits[labelled], rows)
+        for head, layer in zip(self.heads, layers, strict=True):
+            loss = loss + info_nce(head(layer), batch["times_s"])
+        return loss
+
+
+def projection_heads(width: int) -> nn.ModuleList:
+    return nn.ModuleList(nn.Linear(width, _PROJECTION_WIDTH) for _ in range(2))
+
+
+def info_nce(embeddings: Tensor, times_s: Tensor) -> Tensor:
+    """`embeddings` is `[clip * frame, width]`, and clips `2n` and `2n + 1` are a pair."""
+    with torch.autocast(embeddings.device.type, enabled=False):
+        units = functional.normalize(embeddings.float()).unflatten(0, times_s.shape)
+        scores = units[0::2].flatten(0, 1) @ units[1::2].flatten(0, 1).T / _CONTRASTIVE_TEMPERATURE
+        apart = (times_s[0::2, :, None] - times_s[1::2, None]) / _SAME_MOMENT_S
+        closeness = -0.5 * apart * apart
+        forth = functional.cross_entropy(scores, torch.block_diag(*closeness.softmax(2)))
+        back = functional.cross_entropy(scores.T, torch.block_diag(*closeness.softmax(1)).T)
+    return (forth + back) / 2
 
 
 def speaker_classifier(width: int, speakers: int) -> nn.Module:

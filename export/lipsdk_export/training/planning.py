@@ -52,6 +52,10 @@ class TrainingOptions:
     """How strongly the clips are augmented, from 0 to 1."""
     invariance: float = 0.0
     """The weight of a speaker classifier's reversed gradient."""
+    initial: Path | None = None
+    """A checkpoint whose weights a new run starts from."""
+    unlabelled: Sequence[Clip] = ()
+    """Clips with no text, for a contrastive recipe."""
     curves: Path | None = None
     """A folder for TensorBoard."""
     save_period_s: float = 60.0
@@ -70,6 +74,10 @@ def plan(clips: Sequence[Clip], cache: CropCache, options: TrainingOptions) -> R
         raise ListError(
             "speaker-invariant training needs a 'speaker' column with two or more names"
         )
+    if options.invariance and recipe.contrastive:
+        raise ListError(f"--arch {options.architecture} cannot be trained --speaker-invariant")
+    if options.unlabelled and not recipe.contrastive:
+        raise ListError(f"--arch {options.architecture} cannot learn from --unlabelled video")
     texts = [clip.text for clip in clips]
     vocabulary = infer_vocabulary(texts, options.lexicon, word_tokens=recipe.word_tokens)
     crop = options.crop or _crop(architecture, clips[0])
@@ -86,11 +94,13 @@ def plan(clips: Sequence[Clip], cache: CropCache, options: TrainingOptions) -> R
         crop,
         vocabulary,
         training_data=f"{len(clips)} clips of {speakers} speakers",
+        feature_widths=architecture.feature_widths,
     )
+    seen = [*clips, *options.unlabelled]
     return Run(
         architecture=options.architecture,
         manifest=manifest,
-        clips_digest=clips_digest(clips, options.mouth_crops),
+        clips_digest=clips_digest(seen, options.mouth_crops),
         steps=options.steps or math.ceil(recipe.steps_per_clip * len(clips)),
         batch_size=options.batch_size or recipe.batch_size,
         rate=options.rate or recipe.rate,
@@ -99,7 +109,7 @@ def plan(clips: Sequence[Clip], cache: CropCache, options: TrainingOptions) -> R
         variation=recipe.variation if options.variation is None else options.variation,
         invariance=options.invariance,
         convention=options.convention,
-        speakers=tuple(sorted({clip.speaker for clip in clips})),
+        speakers=tuple(sorted({clip.speaker for clip in seen})),
     )
 
 

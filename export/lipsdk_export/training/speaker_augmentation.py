@@ -1,11 +1,12 @@
 """Speaker augmentation: one talker made to look and move like another."""
 
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
 import cv2
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from lipsdk.arrays import Floats, Pixels
 from lipsdk.endpointing.motion import mouth_shape
@@ -15,6 +16,8 @@ _FRAMES_FOR_A_MEAN = 8
 _SUBPIXEL_BITS = 3
 _UNIT_GAIN = 128
 _LIP_REACH_PX = 18
+_TOP_OF_UPPER_LIP = np.s_[3:8]
+_BEARD_SHARE = 0.4
 
 
 def as_another_speaker(take: Take, other: Take, rng: Generator) -> Take:
@@ -24,11 +27,33 @@ def as_another_speaker(take: Take, other: Take, rng: Generator) -> Take:
     own = _mean_face(take)
     shade = (_mean_face(other) / own) ** np.float32(rng.uniform(0, 1))
     shade /= (shade * own).mean() / min(own.mean(), 128)
-    shaded = [cv2.multiply(frame, shade, dtype=cv2.CV_8U) for frame in take.pixels]
-    pixels = np.array(shaded, np.uint8)
+    pixels = _shaded(take, shade).pixels
     if take.lips is not None:
         pixels = _exaggerated(_tinted(pixels, take.lips, rng), take.lips, rng)
     return replace(take, pixels=pixels)
+
+
+def with_facial_hair(take: Take, rng: Generator) -> Take:
+    """Darken the skin above the upper lip, and sometimes the chin, with a grainy texture."""
+    if take.lips is None:
+        return take
+    rows, columns = np.indices(take.pixels.shape[1:], np.float32)
+    across = columns - PATCH_MOUTH.real
+    middle = take.lips[:, _TOP_OF_UPPER_LIP, 1].mean() - rng.uniform(3, 7) + across**2 / 130
+    hair = np.exp(
+        -((across / rng.uniform(16, 28)) ** 4) - ((rows - middle) / rng.uniform(3, 7)) ** 2
+    )
+    if rng.random() < _BEARD_SHARE:
+        beard = 0.5 + 0.5 * np.tanh((rows - PATCH_MOUTH.imag - rng.uniform(12, 22)) / 4)
+        hair = np.maximum(hair, rng.random() * beard)
+    grain = 1 + 0.5 * cv2.resize(rng.standard_normal((24, 48)), hair.shape[::-1])
+    return _shaded(take, 1 - np.clip(rng.uniform(0.2, 0.8) * hair * grain, -0.2, 0.9))
+
+
+def _shaded(take: Take, gains: NDArray[np.floating[Any]]) -> Take:
+    gains = gains.astype(np.float32)
+    frames = [cv2.multiply(frame, gains, dtype=cv2.CV_8U) for frame in take.pixels]
+    return replace(take, pixels=np.array(frames, np.uint8))
 
 
 def _mean_face(take: Take) -> Floats:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate, pairwise
 from pathlib import Path
 
@@ -33,12 +34,15 @@ from lipsdk_export.training.distributed import synchronised
 from lipsdk_export.training.hardware import mixed_precision
 from lipsdk_export.training.loop import open_accelerator, train_steps
 from lipsdk_export.training.objectives import (
+    ContrastiveReading,
     Reading,
     SpeakerInvariantReading,
     front_end_width,
+    projection_heads,
     speaker_classifier,
 )
 from lipsdk_export.training.optimiser import Optimiser, hidden_weights
+from lipsdk_export.training.pairs import PairedBatches
 from lipsdk_export.training.planning import TrainingOptions as TrainingOptions
 from lipsdk_export.training.planning import plan, resumed
 from lipsdk_export.training.validation import EarlyStopping, as_input, evaluate
@@ -57,6 +61,7 @@ def train(clips: Sequence[Clip], path: Path, options: TrainingOptions) -> Evalua
     cache = CropCache(options.mouth_crops)
     with accelerator.local_main_process_first():
         learning, validation = map(cache.fill, split(clips, options.held_out, options.seed))
+        options = replace(options, unlabelled=cache.fill(options.unlabelled))
     trainer = _Trainer(accelerator, cache, learning, validation, path, options)
     with closing(trainer.curves):
         for stage, steps in _schedule(stages, trainer.run):
@@ -98,7 +103,8 @@ class _Trainer:
         self._resumed = self._start_or_resume(plan(learning, cache, options), options)
         self.run = run = self._resumed.run
         self._recipe = find_architecture(run.architecture).recipe
-        self._batches = Batches(
+        paired = partial(PairedBatches, unlabelled=options.unlabelled)
+        self._batches = (paired if self._recipe.contrastive else Batches)(
             learning,
             cache,
             run.manifest,
@@ -110,6 +116,8 @@ class _Trainer:
         self.step = self._resumed.step
         torch.manual_seed(run.seed)
         self.module = self._resumed.module() if self.step else run.new_module()
+        if options.initial and not self.step:
+            Checkpoint.load(options.initial, run.architecture).fill(self.module)
         if self._is_main and isinstance(self.module, StandardModule):
             _log.info("The module %s.", self.module.describe())
         if accelerator.num_processes > 1:
@@ -121,7 +129,7 @@ class _Trainer:
         part = self.module.get_submodule(stage.part)
         # A checkpoint from between two stages holds only weights, so these groups are then empty.
         stored = self._resumed.group if self.step > steps.start else lambda _: {}
-        objective, adversary = self._objective(part, stored("adversary"))
+        objective, heads = self._objective(part, stored("adversary"))
         if stage.initialise and self.step == steps.start:
             self._initialise(stage, part)
         optimiser = Optimiser(self.run.optimiser, objective.parameters(), hidden_weights(part))
@@ -154,7 +162,7 @@ class _Trainer:
                 break
             if not is_last and time.monotonic() - saved_s > self._save_period_s:
                 best = stopping.state if stopping else {}
-                self._save(optimiser=optimiser.state(), adversary=adversary.state_dict(), best=best)
+                self._save(optimiser=optimiser.state(), adversary=heads.state_dict(), best=best)
                 saved_s = time.monotonic()
         if stopping:
             stopping.restore_best()
@@ -177,6 +185,8 @@ class _Trainer:
         rows, left_over = divmod(self.run.batch_size, processes)
         if left_over:
             raise ListError(f"give a --batch-size that divides among {processes} processes")
+        if self._recipe.contrastive and rows % 2:
+            raise ListError("give a --batch-size that leaves each process an even number of clips")
         return slice(index * rows, (index + 1) * rows)
 
     def _start_or_resume(self, run: Run, options: TrainingOptions) -> Checkpoint:
@@ -198,18 +208,23 @@ class _Trainer:
             stage.initialise(part, crops)
 
     def _objective(
-        self, part: nn.Module, adversary_state: Mapping[str, Tensor]
+        self, part: nn.Module, heads_state: Mapping[str, Tensor]
     ) -> tuple[nn.Module, nn.Module]:
         """The objective, and the layers of it that are not the network's."""
         reading = Reading(part, self._recipe.label_smoothing)
-        if not self.run.invariance:
+        if not self.run.invariance and not self._recipe.contrastive:
             return reading, nn.Identity()
         width = front_end_width(part, self.run.manifest.crop)
-        adversary = speaker_classifier(width, self._batches.speaker_count)
-        if adversary_state:
-            adversary.load_state_dict(adversary_state)
-        adversary.to(self._accelerator.device)
-        return SpeakerInvariantReading(reading, adversary, self.run.invariance), adversary
+        objective: nn.Module
+        heads: nn.Module
+        if self._recipe.contrastive:
+            objective = ContrastiveReading(reading, heads := projection_heads(width))
+        else:
+            heads = speaker_classifier(width, self._batches.speaker_count)
+            objective = SpeakerInvariantReading(reading, heads, self.run.invariance)
+        if heads_state:
+            heads.load_state_dict(heads_state)
+        return objective, heads.to(self._accelerator.device)
 
     def _validation_plan(
         self, part: nn.Module, steps: range, best: dict[str, Tensor]
