@@ -60,7 +60,7 @@ def channels_first(net, x):
 
 def masked_mean(net, x, lengths):
     hidden = net.hidden(x.transpose(1, 2))
-    mask = torch.arange(hidden.size(1))[None] < lengths[:, None]
+    mask = torch.arange(lengths.max().item())[None] < lengths[:, None]
     return net.head((hidden * mask[..., None]).sum(1) / lengths[:, None])
 
 
@@ -92,7 +92,9 @@ def as_dataclass(net, x):
 
 def as_named_tuple(net, x):
     hidden = net.hidden(x)
-    return Result(hidden, net.head(hidden.amax(1)))
+    return Result(
+        hidden, net.head(functional.adaptive_max_pool1d(hidden.transpose(1, 2), 1).squeeze())
+    )
 
 
 def volumetric(*pools, task="sentences"):

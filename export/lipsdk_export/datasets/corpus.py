@@ -46,7 +46,7 @@ class Source:
                 continue
             visited.add(real)
             try:
-                # Archives made on a Mac carry a hidden twin of every file.
+                # Archives made on a Mac carry a hidden `._` metadata file beside every file.
                 paths = sorted(p for p in folder.iterdir() if not p.name.startswith((".", "__")))
             except OSError as error:
                 self.faults.append(f"{folder}: cannot be opened ({error.strerror})")

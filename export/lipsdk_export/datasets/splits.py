@@ -24,7 +24,7 @@ def split(
     validation = [clip for clip in clips if clip.split in _VALIDATION_SPLITS]
     speakers = Counter(clip.speaker for clip in learning)
     if held_out is None:
-        held_out = () if validation else _spare_speakers(speakers, seed)
+        held_out = () if validation else _validation_speakers(speakers, seed)
     if absent := [name for name in held_out if name not in speakers]:
         raise ListError(f"no training clip has the speaker {absent[0]!r}")
     validation += [clip for clip in learning if clip.speaker in held_out]
@@ -42,8 +42,8 @@ def halves(clips: Sequence[Clip]) -> tuple[list[Clip], list[Clip]]:
     return ordered[: len(ordered) // 2], ordered[len(ordered) // 2 :]
 
 
-def _spare_speakers(speakers: Counter[str], seed: int) -> list[str]:
-    """Never a speaker whom the corpus cannot do without."""
+def _validation_speakers(speakers: Counter[str], seed: int) -> list[str]:
+    """Chosen among the speakers who have at most a third of the clips."""
     minor = sorted(name for name, clips in speakers.items() if 3 * clips <= speakers.total())
     count = min(max(round(_VALIDATION_SHARE * len(speakers)), 1), len(minor))
     return random.Random(seed).sample(minor, count)

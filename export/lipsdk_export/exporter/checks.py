@@ -54,6 +54,11 @@ def check_outputs(model: Model, padded: PaddedModule, *, exhaustive: bool) -> fl
         with failing_as(summary, padded.frozen.get_submodule("module")):
             theirs = _torch_outputs(module, frames)
         pairs = _paired(network.run(frames, paddings), theirs)
+        for ours, wanted in pairs:
+            if ours.shape != wanted.shape:
+                raise ExportError(
+                    f"on {what}, the graph gives {[*ours.shape]} and torch {[*wanted.shape]}"
+                )
         worst = float(np.max([_output_error(*pair) for pair in pairs]))
         return _within(worst, OUTPUT_TOLERANCE, f"on {what}, the outputs")
 
@@ -102,7 +107,7 @@ def check_gradients(model: Model, padded: PaddedModule, *, exhaustive: bool) -> 
     return worst
 
 
-def check_rounding(model: Model, padded: PaddedModule) -> float:
+def check_int8(model: Model, padded: PaddedModule) -> float:
     """The worst error of an int8 model's outputs, relative to their spread."""
     network = Network(model, torch.get_num_threads())
     random = np.random.default_rng(0)
@@ -242,8 +247,6 @@ def _spread_error(pairs: Iterable[tuple[Floats, Floats]]) -> float:
 
 
 def _output_error(ours: Floats, theirs: Floats) -> float:
-    if ours.shape != theirs.shape:
-        return np.inf
     return float(np.abs(ours - theirs).max() / max(np.abs(theirs).max(), 1))
 
 

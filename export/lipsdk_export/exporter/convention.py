@@ -79,7 +79,8 @@ class Source(NamedTuple):
         order = sorted(range(len(self.axes)), key=lambda axis: "MBT.".index(self.axes[axis]))
         if order != sorted(order):
             values = values.permute(order)
-        if MERGED in self.axes or len(self.shape) != 1:
+        # A word model's `squeeze()` also drops the axis of a single clip.
+        if TIME not in self.axes or len(self.shape) != 1:
             values = values.reshape(clips, *[-1] * self.has_time, self.width)
         return values
 

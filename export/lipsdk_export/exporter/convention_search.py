@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -46,6 +47,7 @@ def standardise(
     module: nn.Module, manifest: Manifest, convention: Convention | None = None
 ) -> StandardModule:
     """Wrap a module, which is on the CPU in float32, and put it in evaluation mode."""
+    module = module.module if isinstance(module, nn.DataParallel) else module
     given = convention or Convention()
     given = msgspec.structs.replace(given, lengths=given.lengths or _lengths_argument(module))
     attempts: list[_Attempt] = []
@@ -121,7 +123,7 @@ def _attempt(
     for frames in (base, video[:, :, :short], video[-few:], same_start):
         runs.append({})
         summary = f"the module cannot read frames of shape {list(standard.as_input(frames).shape)}"
-        with failing_as(summary, standard.module):
+        with failing_as(summary, standard.module), warnings.catch_warnings(action="ignore"):
             standard.run(frames.clone(), layers, runs[-1])
 
     def arranged(source: Source, run: int) -> Tensor:

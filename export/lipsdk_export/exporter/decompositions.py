@@ -93,6 +93,11 @@ def _recurrent(layer: Callable[..., Any], data: Tensor, second: Any, *others: An
     return outputs.flatten(0, 1), *states
 
 
+def _item(value: Tensor) -> Any:
+    """A count stays a tensor, as sizes do, so that `lengths.max().item()` is not fixed."""
+    return value.reshape([]) if value.dtype == torch.int64 else value.item()
+
+
 _DECOMPOSITIONS: dict[Any, Callable[..., Any]] = {
     **{
         getattr(functional, f"adaptive_{kind}_pool{rank}d"): partial(
@@ -101,6 +106,7 @@ _DECOMPOSITIONS: dict[Any, Callable[..., Any]] = {
         for kind in ("avg", "max")
         for rank in (1, 2, 3)
     },
+    Tensor.item: _item,
     functional.interpolate: _interpolate,
     torch.channel_shuffle: _channel_shuffle,
     functional.rms_norm: _rms_norm,

@@ -46,5 +46,6 @@ def _failed_layer(error: Exception, module: nn.Module) -> str:
             )
             shapes = [str([*map(int, a.shape)]) for a in arguments if isinstance(a, Tensor)]
             place = names[id(layer)] or "its own forward"
-            return f": it fails in {place} ({type(layer).__name__}) on {', '.join(shapes)}"
+            given = f" on {', '.join(shapes)}" if shapes else ""
+            return f": it fails in {place} ({type(layer).__name__}){given}"
     return ""

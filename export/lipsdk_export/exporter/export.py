@@ -18,9 +18,9 @@ from lipsdk_export.exporter import losses, ort_training
 from lipsdk_export.exporter.borders import Border
 from lipsdk_export.exporter.checks import (
     check_gradients,
+    check_int8,
     check_outputs,
     check_replacement,
-    check_rounding,
 )
 from lipsdk_export.exporter.convention import Convention, StandardModule
 from lipsdk_export.exporter.convention_search import standardise
@@ -30,9 +30,9 @@ from lipsdk_export.exporter.graph import Graph, Port
 from lipsdk_export.exporter.padded_module import PaddedModule, frozen_copy
 from lipsdk_export.exporter.per_frame import run_per_frame
 from lipsdk_export.exporter.planes import stack_as_planes
-from lipsdk_export.exporter.prelu import spell_out_prelu
-from lipsdk_export.exporter.probing import measure_shapes, settle_branches
-from lipsdk_export.exporter.quantisation import Rounded, multiply_in_integers, round_weights
+from lipsdk_export.exporter.prelu import decompose_prelu
+from lipsdk_export.exporter.probing import inline_constant_branches, measure_shapes
+from lipsdk_export.exporter.quantisation import Quantised, multiply_in_integers, quantise_weights
 from lipsdk_export.exporter.tracing import trace
 from lipsdk_export.exporter.wiring import fill_narrow_borders, wire_paddings
 
@@ -89,12 +89,12 @@ def export_model(
         manifest = msgspec.structs.replace(manifest, paddings=shapes, inherited_hash=None)
         graph, fixed_lines = trace(padded, manifest.crop)
 
-        def build(rounded: Mapping[str, Rounded]) -> Model:
-            members = _build_members(graph, padded.borders, manifest, rounded, reading_only)
+        def build(quantised: Mapping[str, Quantised]) -> Model:
+            members = _build_members(graph, padded.borders, manifest, quantised, reading_only)
             return Model.assemble(Path(path), manifest, members)
 
         with _pointing_at(fixed_lines), failing_as("the exported graphs fail their check"):
-            settle_branches(graph, manifest.crop)
+            inline_constant_branches(graph, manifest.crop)
             measure_shapes(graph, manifest.crop)
             stack_as_planes(graph)
             model = build({})
@@ -102,8 +102,8 @@ def export_model(
             gradient_error = check_gradients(model, padded, exhaustive=bool(fixed_lines))
             int8_error = None
             if int8:
-                model = build(round_weights(graph))
-                int8_error = check_rounding(model, padded)
+                model = build(quantise_weights(graph))
+                int8_error = check_int8(model, padded)
             if earlier:
                 check_replacement(model, earlier)
                 model = model.replacing(earlier)
@@ -130,7 +130,7 @@ def _build_members(
     traced: Graph,
     borders: Mapping[str, Border],
     manifest: Manifest,
-    rounded: Mapping[str, Rounded],
+    quantised: Mapping[str, Quantised],
     reading_only: bool,
 ) -> dict[str, bytes]:
     outputs = _output_ports(traced, manifest)
@@ -138,12 +138,12 @@ def _build_members(
     fill_narrow_borders(reading, borders)
     for graph in (reading, forward):
         run_per_frame(graph)
-        spell_out_prelu(graph)
+        decompose_prelu(graph)
         wire_paddings(graph, borders)
         graph.nodes, _ = graph.needed_for(port.name for port in outputs)
-    if rounded:
+    if quantised:
         measure_shapes(reading, manifest.crop)
-        multiply_in_integers(reading, rounded)
+        multiply_in_integers(reading, quantised)
     _, weights = reading.needed_for(port.name for port in outputs)
     members = {
         model_file.WEIGHTS: reading.serialize_constants(weights),

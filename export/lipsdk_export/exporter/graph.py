@@ -143,14 +143,14 @@ class Graph:
     ) -> tuple[list[str], str]:
         """Loop over the first axis of `sequences`, giving the last states and a new sequence.
 
-        `advance(graph, *states, *items)` builds one turn, and gives the next states and an item.
+        `advance(graph, *states, *items)` builds one iteration: the next states and an item.
         """
-        turn = replace(self, nodes=[])
+        body = replace(self, nodes=[])
         inputs = self.new_names(len(states) + len(sequences))
-        next_states, item = advance(turn, *inputs)
+        next_states, item = advance(body, *inputs)
         # One value may not stand for two outputs.
-        outputs = [Port(turn("Identity", name)).to_proto() for name in (*next_states, item)]
-        nodes = [node.to_proto() for node in turn.nodes]
+        outputs = [Port(body("Identity", name)).to_proto() for name in (*next_states, item)]
+        nodes = [node.to_proto() for node in body.nodes]
         attributes = {
             "body": helper.make_graph(nodes, "turn", [Port(n).to_proto() for n in inputs], outputs),
             "num_scan_inputs": len(sequences),

@@ -1,4 +1,4 @@
-"""Undoing an interleaving of channels, which speeds torch's convolutions and slows a runtime's."""
+"""Undoing a channels-last stack, which speeds torch's convolutions and slows a runtime's."""
 
 import numpy as np
 

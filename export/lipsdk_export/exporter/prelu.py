@@ -3,7 +3,7 @@
 from lipsdk_export.exporter.graph import Graph
 
 
-def spell_out_prelu(graph: Graph) -> None:
+def decompose_prelu(graph: Graph) -> None:
     for node in graph.rebuild():
         if node.operator != "PRelu":
             graph.nodes.append(node)

@@ -1,4 +1,4 @@
-"""Learning about a graph by running it at two sizes, which works where shape inference gives up."""
+"""A graph's shapes and branches, from runs at two sizes: ONNX's shape inference misses many."""
 
 import re
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ def measure_shapes(graph: Graph, crop: CropRecipe) -> None:
         graph.shapes[name] = tuple(one if one == other else None for one, other in sizes)
 
 
-def settle_branches(graph: Graph, crop: CropRecipe) -> None:
+def inline_constant_branches(graph: Graph, crop: CropRecipe) -> None:
     """Inline each If that always goes one way. torch writes one where it is unsure of a size."""
     conditions = [node.inputs[0] for node in graph.nodes if node.operator == "If"]
     if not conditions:

@@ -21,7 +21,7 @@ LARGEST = 64
 MIN_CHANNELS = 32
 
 
-class Rounded(NamedTuple):
+class Quantised(NamedTuple):
     integers: str
     """[inputs, outputs]. A convolution's inputs go by row, then column, then channel."""
     scales: str
@@ -29,7 +29,7 @@ class Rounded(NamedTuple):
     """The transposition that takes the original weights there."""
 
 
-def round_weights(graph: Graph) -> dict[str, Rounded]:
+def quantise_weights(graph: Graph) -> dict[str, Quantised]:
     """Keep large weights as integers, and compute their float values from those."""
     orders = {
         node.inputs[1]: order
@@ -38,34 +38,34 @@ def round_weights(graph: Graph) -> dict[str, Rounded]:
     }
     nodes, graph.nodes, graph.constants = graph.nodes, [], dict(graph.constants)
     is_large = sum(graph.constants[name].nbytes for name in orders) > LARGE_MODEL_BYTES
-    rounded = {}
+    quantised = {}
     for name, order in orders.items():
         weights: Floats = graph.constants.pop(name).transpose(order)
         matrix = weights.reshape(-1, weights.shape[-1])
         scales = np.maximum(np.abs(matrix).max(0) / LARGEST, np.finfo(np.float32).tiny)
         integers = graph.keep(np.round(matrix / scales).astype(np.int8))
-        rounded[name] = Rounded(integers, graph.keep(scales), order)
+        quantised[name] = Quantised(integers, graph.keep(scales), order)
         if weights.ndim == 2 and is_large:
             # Runtimes do this operator on every run, so a large model's floats are never all held.
             # Without the zeros, onnxruntime 1.19 takes the integers for unsigned.
             zeros = graph.keep(np.zeros(len(scales), np.int8))
-            floats = graph("DequantizeLinear", integers, rounded[name].scales, zeros, axis=1)
+            floats = graph("DequantizeLinear", integers, quantised[name].scales, zeros, axis=1)
         else:
             # These they do once, and can then lay the kernel out for speed.
-            floats = graph("Mul", graph("Cast", integers, to=FLOAT), rounded[name].scales)
+            floats = graph("Mul", graph("Cast", integers, to=FLOAT), quantised[name].scales)
             floats = graph("Reshape", floats, weights.shape)
         # onnxruntime 1.19 takes any Transpose before a Gemm for a swap, even one that does nothing.
         if order != (0, 1):
             floats = graph("Transpose", floats, perm=np.argsort(order).tolist())
         graph.name(floats, name)
     graph.nodes += nodes
-    return rounded
+    return quantised
 
 
-def multiply_in_integers(graph: Graph, rounded: Mapping[str, Rounded]) -> None:
+def multiply_in_integers(graph: Graph, quantised: Mapping[str, Quantised]) -> None:
     for node in graph.rebuild():
         original = node.unstacked or node
-        weights = rounded.get(original.inputs[1]) if len(original.inputs) > 1 else None
+        weights = quantised.get(original.inputs[1]) if len(original.inputs) > 1 else None
         if weights is None or weights.order != _order(graph, original):
             graph.nodes.append(node)
         elif node.operator == "Conv":
@@ -77,7 +77,7 @@ def multiply_in_integers(graph: Graph, rounded: Mapping[str, Rounded]) -> None:
 
 
 def _order(graph: Graph, node: Node) -> tuple[int, ...] | None:
-    """How a node's weights become a matrix, if they are worth rounding."""
+    """How a node's weights become a matrix, if they are worth quantising."""
     if node.operator not in ("Conv", "Gemm", "MatMul"):
         return None
     shape, settings = graph.shapes.get(node.inputs[1], ()), node.attributes
@@ -100,14 +100,16 @@ def _scaled(graph: Graph, values: str) -> list[str]:
     return graph.add("DynamicQuantizeLinear", [values], graph.new_names(3))
 
 
-def _product(graph: Graph, node: Node, weights: Rounded, values: str, scale: str, zero: str) -> str:
+def _product(
+    graph: Graph, node: Node, weights: Quantised, values: str, scale: str, zero: str
+) -> str:
     """In the form that onnxruntime fuses into one kernel."""
     total = graph("Cast", graph("MatMulInteger", values, weights.integers, zero), to=FLOAT)
     product = graph("Mul", total, graph("Mul", scale, weights.scales))
     return graph("Add", product, node.inputs[2]) if node.inputs[2:] else product
 
 
-def _convolve(graph: Graph, conv: Node, weights: Rounded) -> None:
+def _convolve(graph: Graph, conv: Node, weights: Quantised) -> None:
     """With the channels last. onnxruntime cancels the transpositions between two such layers."""
     source, (_, channels, *kernel) = conv.inputs[0], graph.fixed_shape(conv.inputs[1])
     rank, windows = len(kernel), _windows(graph, conv, kernel)

@@ -140,7 +140,7 @@ def trace(padded: PaddedModule, crop: CropRecipe) -> tuple[Graph, list[str]]:
     """
     file = io.BytesIO()
     with _tracing(padded.frozen.get_submodule("module")) as fixed_lines:
-        # torch's newer exporter fixes the length of recurrent layers; see docs/exporting.md.
+        # The newer exporter fixes the length of stacked recurrent layers (docs/exporting.md).
         torch.onnx.export(
             _Traced(padded).eval(),
             (example_frames(crop, *PROBES[0])[:, 0],),
@@ -186,7 +186,7 @@ def _read_graph(proto: onnx.GraphProto) -> Graph:
         else:
             node.place = _place(source.name)
             node.padding = marks.get(node.inputs[0]) if node.operator == "Conv" else None
-            _spell_out_pads(node.attributes)
+            _make_pads_explicit(node.attributes)
             node.inputs = [names[name] for name in node.inputs]
             for attribute in node.attributes.values():
                 _rename_outer_values(attribute, names)
@@ -198,7 +198,7 @@ def _read_graph(proto: onnx.GraphProto) -> Graph:
     return graph
 
 
-def _spell_out_pads(settings: dict[str, Any]) -> None:
+def _make_pads_explicit(settings: dict[str, Any]) -> None:
     """torch allows `padding="same"` at stride 1 only, where it does not depend on the input."""
     mode = settings.pop("auto_pad", b"NOTSET")
     if mode != b"NOTSET":

@@ -1,4 +1,4 @@
-"""Reading a stranger's checkpoint without running it, and fitting it strictly to a module."""
+"""Reading an untrusted checkpoint without running code, and loading it strictly into a module."""
 
 import re
 import warnings
@@ -35,7 +35,7 @@ class Layout:
 
 
 class Match:
-    """A checkpoint held against a module, in one layout."""
+    """How a checkpoint's keys compare with a module's, in one layout."""
 
     def __init__(
         self, module: nn.Module, weights: Mapping[str, Tensor], name: str, layout: Layout, top: str

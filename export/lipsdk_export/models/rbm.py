@@ -53,7 +53,7 @@ class Machine:
         return self._activate(functional.linear(visible, self._weight, self._hidden_bias))
 
     def learn(self, seen: Tensor, momentum: float) -> Tensor:
-        """Take one step, and return what the machine made of `seen` before it."""
+        """Take one step, and return the reconstruction of `seen` from before it."""
         device = seen.device.type
         # Left to autocast, the weights would be rounded anew for each product.
         dtype = (

@@ -54,7 +54,7 @@ class WordResNet(nn.Module):
 
 
 def stem(width: int, activation: nn.Module) -> nn.Module:
-    """The usual opening of a lip reader: five frames at once, to a quarter of their side."""
+    """The usual 3D stem: a kernel of five frames, and maps a quarter as wide as the crop."""
     return nn.Sequential(
         nn.Conv3d(1, width, (5, 7, 7), (1, 2, 2), (2, 3, 3), bias=False),
         nn.BatchNorm3d(width),

@@ -44,7 +44,7 @@ def load_preset(
 
 
 def _skeleton(preset: Preset, vocabulary: Vocabulary) -> nn.Module:
-    """The network with no memory behind its weights."""
+    """The network on the meta device, where its weights take no memory."""
     with torch.device("meta"):
         return preset.build(vocabulary)
 

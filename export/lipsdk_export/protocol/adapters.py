@@ -60,7 +60,7 @@ class CodedNetwork(nn.Module):
         self.layers = nn.ModuleList(layers)
         self.codes = nn.Parameter(torch.randn(speakers, sum(code_widths)))
         self.speakers: Tensor | None = None
-        """Whose each clip is, where there are several codes."""
+        """Each clip's speaker, where there are several codes."""
 
     def forward(self, frames: Tensor) -> Any:
         clips, _, length, *_ = frames.shape

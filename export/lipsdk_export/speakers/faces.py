@@ -8,7 +8,8 @@ import numpy as np
 from lipsdk.arrays import Floats, Pixels
 from lipsdk.engines.runtime import blaming, open_session
 from lipsdk.errors import LimitError, ModelError, NoFaceError
-from lipsdk.landmarks.tracking import Face, FaceTracker
+from lipsdk.landmarks.face import Face
+from lipsdk.landmarks.tracking import FaceTracker
 from lipsdk.landmarks.warping import Window
 from lipsdk.limits import MAX_UTTERANCE_S
 from lipsdk.matching.lda import unit

@@ -64,7 +64,7 @@ def _axes(step: Step, kernel: list[int]) -> list[_Axis]:
     return [_Axis(*values) for values in settings]
 
 
-def _spread(step: Step, gradient: str, weights: str, shape: list[int], groups: int) -> str:
+def _transposed_conv(step: Step, gradient: str, weights: str, shape: list[int], groups: int) -> str:
     """Carry `gradient` back through a convolution by `weights` of the given shape."""
     op, (outputs, inputs, *kernel) = step.graph, shape
     axes, spatial = _axes(step, kernel), list(range(2, len(shape)))
@@ -87,12 +87,12 @@ def _spread(step: Step, gradient: str, weights: str, shape: list[int], groups: i
         ends = [pad if pad < 0 else TO_THE_END for pad in after]
         return op("Slice", result, [max(-pad, 0) for pad in before], ends, spatial)
 
-    woven = _interleave(step, axes, [], convolve)
-    if woven is None:
+    interleaved = _interleave(step, axes, [], convolve)
+    if interleaved is None:
         return step.zeros_like(step.x)
     if all(axis.divides_evenly for axis in axes):
-        return woven
-    return op("Slice", woven, [0] * len(shape), op("Shape", step.x))
+        return interleaved
+    return op("Slice", interleaved, [0] * len(shape), op("Shape", step.x))
 
 
 def _interleave(
@@ -101,7 +101,7 @@ def _interleave(
     chosen: list[_Phase],
     convolve: Callable[[list[_Phase]], str | None],
 ) -> str | None:
-    """Weave the phases of the axes after those `chosen`. `None` stands for all zeros."""
+    """Interleave the phases of the axes after those `chosen`. `None` stands for all zeros."""
     if len(chosen) == len(axes):
         return convolve(chosen)
     op, axis, position = step.graph, axes[len(chosen)], 2 + len(chosen)
@@ -122,7 +122,7 @@ def _conv(step: Step) -> str:
     step.require_fixed_weights()
     weights = step.node.inputs[1]
     shape = step.graph.fixed_shape(weights)
-    return _spread(step, step.dy, weights, shape, step.attribute("group", 1))
+    return _transposed_conv(step, step.dy, weights, shape, step.attribute("group", 1))
 
 
 def _average_pool(step: Step) -> str:
@@ -135,7 +135,9 @@ def _average_pool(step: Step) -> str:
         window = {k: v for k, v in step.node.attributes.items() if k in ("pads", "strides")}
         counts = op("Conv", ones, np.ones([1, 1, *kernel]), **window)
     shape = [channels, 1, *kernel]
-    return _spread(step, op("Div", step.dy, counts), op("Expand", 1.0, shape), shape, channels)
+    return _transposed_conv(
+        step, op("Div", step.dy, counts), op("Expand", 1.0, shape), shape, channels
+    )
 
 
 def _max_pool(step: Step) -> str:

@@ -76,7 +76,7 @@ def _gru(op: Graph, layer: _Direction) -> tuple[list[str], str]:
     via_reset = _product(op, via_new, hiddens[2], sigmoid_slope(op, reset))
     hidden_slopes = op("Concat", via_keep, via_reset, op("Mul", via_new, reset), axis=-1)
 
-    def retreat(
+    def step_back(
         turn: Graph, carried: str, arriving: str, slopes: str, kept: str
     ) -> tuple[list[str], str]:
         hidden = turn("Add", carried, arriving)
@@ -85,7 +85,7 @@ def _gru(op: Graph, layer: _Direction) -> tuple[list[str], str]:
         return [turn("Add", through_gates, turn("Mul", hidden, kept))], thrice
 
     first, gradients = op.scan(
-        retreat,
+        step_back,
         layer.last_gradients[:1],
         [layer.gradient, hidden_slopes, keep],
         backwards=not layer.backwards,
@@ -116,7 +116,7 @@ def _lstm(op: Graph, layer: _Direction) -> tuple[list[str], str]:
         axis=-1,
     )
 
-    def retreat(
+    def step_back(
         turn: Graph, hidden: str, cell: str, arriving: str, slopes: str, exposed: str, kept: str
     ) -> tuple[list[str], str]:
         hidden = turn("Add", hidden, arriving)
@@ -125,7 +125,7 @@ def _lstm(op: Graph, layer: _Direction) -> tuple[list[str], str]:
         return [turn("MatMul", gates, layer.hidden_weights), turn("Mul", cell, kept)], gates
 
     sequences = [layer.gradient, gate_slopes, op("Mul", show, tanh_slope(op, shown)), keep]
-    return op.scan(retreat, layer.last_gradients, sequences, backwards=not layer.backwards)
+    return op.scan(step_back, layer.last_gradients, sequences, backwards=not layer.backwards)
 
 
 def _recurrent(step: Step) -> str:

@@ -16,7 +16,7 @@ class NoGradientError(Exception):
 
 @dataclass(frozen=True)
 class Step:
-    """The question put to a rule: the gradient of input `index` of `node`."""
+    """What a rule is to compute: the gradient of input `index` of `node`."""
 
     graph: Graph
     node: Node
