@@ -6,6 +6,7 @@ same landmarks, moved with the head. Those between two runs can be interpolated.
 
 import math
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from typing import NamedTuple
 
 from lipsdk.arrays import Pixels
@@ -20,10 +21,22 @@ from lipsdk.video.pictures import Picture
 MAX_GAP_S = 0.4
 
 _MIN_FRAME_PERIOD_S = 1 / 45
+# While idle, frames are skipped from this long after the last movement.
+_IDLE_FRAME_PERIOD_S, _IDLE_AFTER_S = 1 / 17, 0.1
 # With frames further apart than this, interpolating between them costs accuracy.
 _SLOW_FRAME_PERIOD_S = 1 / 18
-# A patch at any tilt, and room for the head to have moved.
-_REACH_EYE_SPANS = 1.5
+# Room around a patch, for the head to have moved.
+_MARGIN_EYE_SPANS = 0.35
+
+
+class Demand(Enum):
+    """What the caller needs of a frame."""
+
+    IDLE = auto()
+    """Nobody is speaking, so it is enough to notice the lips part."""
+    NORMAL = auto()
+    URGENT = auto()
+    """No frame may be left waiting."""
 
 
 class _Pace(NamedTuple):
@@ -32,12 +45,16 @@ class _Pace(NamedTuple):
     moving_s: float
     resting_s: float
     settling_s: float
+    min_change: float = 0.5
+    """The least change in the picture that is movement: by default, under the faintest speech."""
 
 
 # Held landmarks catch up in one step, which must stay too small to pass for movement.
 _DENSE = _Pace(moving_s=0.0, resting_s=0.25, settling_s=0.15)
 # Every fourth frame at both 25 and 30 fps. Every fifth reads own phrases less well.
 _SPARSE = _Pace(moving_s=0.165, resting_s=0.5, settling_s=0.0)
+# A swaying head changes the picture too, but slowly enough to be interpolated.
+_IDLE = _SPARSE._replace(resting_s=0.8, min_change=1.2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +72,9 @@ class TrackedFrame:
 
     @classmethod
     def around(cls, face: Face, picture: Picture, time_s: float) -> "TrackedFrame":
-        mouth, reach = face.nose + face.mouth * face.eye_line, _REACH_EYE_SPANS * abs(face.eye_line)
+        mouth, across = face.nose + face.mouth * face.eye_line, face.eye_line
+        half_patch = (abs(across.real) + abs(across.imag)) * PATCH_WIDTH_PX / PATCH_EYE_SPAN_PX / 2
+        reach = half_patch + _MARGIN_EYE_SPANS * abs(across)
         height, width = shape = picture.pixels.shape[:2]
         rows, columns = _within(mouth.imag, reach, height), _within(mouth.real, reach, width)
         corner = complex(columns.start, rows.start)
@@ -117,26 +136,36 @@ class KeyframeTracker:
         """Whether the face has been gone for too long to be followed through the gap."""
         return self._seen is None or self._latest_s - self._seen.time_s > MAX_GAP_S
 
-    def push(self, picture: Picture, time_s: float, *, hurry: bool = False) -> list[TrackedFrame]:
-        """Take a frame and return the tracked frames that are now final: in a `hurry`, all."""
-        if not (period_s := self._advance(time_s)):
+    def push(
+        self, picture: Picture, time_s: float, demand: Demand = Demand.NORMAL
+    ) -> list[TrackedFrame]:
+        """Take a frame and return the tracked frames that are now final."""
+        is_idle = demand is Demand.IDLE
+        may_skip = is_idle and self._latest_s - self._moved_s > _IDLE_AFTER_S
+        period_s = self._advance(time_s, _IDLE_FRAME_PERIOD_S if may_skip else _MIN_FRAME_PERIOD_S)
+        if period_s is None:
             return []
+        self._pace = pace = _IDLE if is_idle else _SPARSE if self._sparse else _DENSE
         segment = self._segment
         if segment is None or segment.start.frame_shape != picture.pixels.shape[:2]:
             self._moved_s = time_s
             return self.flush() + self._track(picture, time_s)
         guess = TrackedFrame.around(segment.start.face.moved(segment.shift), picture, time_s)
         comparison = segment.keyframe.compare(guess.cut, segment.shift)
-        if comparison.shift is not None and not comparison.unchanged and not self._sparse:
+        if (
+            comparison.shift is not None
+            and comparison.change >= pace.min_change
+            and not self._sparse
+        ):
             # A second comparison, where the head now is, may save a run of the model.
             comparison = segment.keyframe.compare(guess.cut, comparison.shift)
-        if not comparison.unchanged:
-            wait_s = self._pace.moving_s if period_s < _SLOW_FRAME_PERIOD_S else 0.0
+        if comparison.change >= pace.min_change:
+            wait_s = pace.moving_s if period_s < _SLOW_FRAME_PERIOD_S else 0.0
             self._moved_s, segment.due_s = time_s, segment.start.time_s + wait_s
         if comparison.shift is None:
             return self.flush() + self._track(picture, time_s)
         segment.shift = comparison.shift
-        if hurry or time_s + period_s > segment.due_s:
+        if demand is Demand.URGENT or time_s + period_s > segment.due_s:
             return self._track(picture, time_s, guess)
         self._seen = replace(guess, face=segment.start.face.moved(segment.shift))
         segment.waiting.append(self._seen)
@@ -162,11 +191,11 @@ class KeyframeTracker:
     def close(self) -> None:
         self._tracker.close()
 
-    def _advance(self, time_s: float) -> float | None:
+    def _advance(self, time_s: float, min_period_s: float = _MIN_FRAME_PERIOD_S) -> float | None:
         """The time since the last frame, or `None` for a frame that comes too soon to be used."""
         if not math.isfinite(time_s) or time_s < self._latest_s:
             raise FrameError(f"frame times must not go back: {time_s} follows {self._latest_s}")
-        if (period_s := time_s - self._latest_s) < _MIN_FRAME_PERIOD_S:
+        if (period_s := time_s - self._latest_s) < min_period_s:
             return None
         self._latest_s = time_s
         return period_s

@@ -1,5 +1,6 @@
 """What a thumbnail of the lower face can tell between two runs of the landmark model."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -13,14 +14,14 @@ from lipsdk.landmarks.warping import Window
 Cut = Callable[[Window], Pixels]
 
 _BONY = np.s_[0:5, 3:21]
-# In the units of `picture_changes`: under the faintest speech, and no longer the same nose.
-_UNCHANGED = 0.5
+# In the units of `picture_changes`: no longer the same nose.
 _JOLTED = 4.0
 _MAX_STEP_PX = 1.0
 
 
 class Comparison(NamedTuple):
-    unchanged: bool
+    change: float
+    """How much the mouth or the nose differs from the keyframe's."""
     shift: complex | None
     """How far the head has moved, in the frame's pixels, unless that is too far to follow."""
 
@@ -41,8 +42,8 @@ class Keyframe:
         further = complex(*(self._solver @ change.ravel()))
         mouth, nose = picture_changes(self._thumbnail, thumbnail)
         if nose > _JOLTED or abs(further) > _MAX_STEP_PX:
-            return Comparison(False, None)
-        return Comparison(max(mouth, nose) < _UNCHANGED, shift - further * self._window.step)
+            return Comparison(math.inf, None)
+        return Comparison(max(mouth, nose), shift - further * self._window.step)
 
 
 def _shift_solver(thumbnail: Pixels) -> Floats:

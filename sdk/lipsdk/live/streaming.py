@@ -17,7 +17,7 @@ from lipsdk.endpointing.endpointer import Endpointer, Interruption, Spoken
 from lipsdk.endpointing.vad import STREAM
 from lipsdk.errors import FrameError
 from lipsdk.landmarks.face import Face, Landmarks
-from lipsdk.landmarks.keyframe_tracking import KeyframeTracker, patch_window
+from lipsdk.landmarks.keyframe_tracking import Demand, KeyframeTracker, patch_window
 from lipsdk.live.advice import Advice, Advisor
 from lipsdk.takes import Take
 from lipsdk.video.pictures import Picture
@@ -86,8 +86,7 @@ class Stream(Generic[Result]):
             raise FrameError("this stream is closed; open another")
         picture, tracker = Picture.of(frame, bgr=bgr), self._tracker
         if landmarks is None:
-            hurry = time_s >= self._endpointer.due_s + LOOK_AHEAD_S
-            tracked = tracker.push(picture, time_s, hurry=hurry)
+            tracked = tracker.push(picture, time_s, self._demand(time_s))
         else:
             height, width = picture.pixels.shape[:2]
             tracked = tracker.adopt(picture, time_s, Face.checked(landmarks, (width, height)))
@@ -122,6 +121,11 @@ class Stream(Generic[Result]):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _demand(self, time_s: float) -> Demand:
+        if not self._endpointer.speaking:
+            return Demand.IDLE
+        return Demand.URGENT if time_s >= self._endpointer.due_s + LOOK_AHEAD_S else Demand.NORMAL
 
     def _catch_up(self) -> list[Spoken]:
         """Pass on the frames that were waiting for later ones."""
