@@ -1,7 +1,8 @@
 """How much the mouth moves.
 
 Landmarks jitter on a small or dim face, and pixels change with the light and the turn of the head.
-Speech changes both, so the measure is the geometric mean of the two.
+Speech changes both, so the measure is the geometric mean of the two. It is in about the pixels of
+a patch.
 """
 
 import math
@@ -13,19 +14,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lipsdk.arrays import Doubles, Floats, Pixels
+from lipsdk.arrays import Floats, Pixels
 from lipsdk.landmarks.thumbnails import MOUTH, NOSE, PIXELS_PER_CONTRAST, THUMBNAIL_PX, variance
 from lipsdk.takes import Take
 
 # Movement is measured over a time and not a number of frames, so every frame rate gives the same.
 LAG_S = 0.12
-# In about the pixels of a patch. A face at rest stays under 0.4, and soft speech reaches 2.
-CLEAR_MOVEMENT = 1.2
-PAUSE_S = 0.35
 
-_FAINT_MOVEMENT = 0.55
-_FAINT_SHARE = 0.08
-_MARGIN_S = 0.16
 _MOUTH_CROP_THUMBNAIL_PX = 12, 8
 # Sensor noise and a shaky crop change the nose as much as the mouth, and speech does not.
 _NOISE_HISTORY_S = 1.0
@@ -77,33 +72,6 @@ def mouth_shape(lips: Floats) -> Floats:
     """`[..., point, xy]` as `[..., (gap, height, width)]`, which a swaying head leaves alone."""
     shape: Floats = np.einsum("...pc,spc->...s", lips, _SHAPE_WEIGHTS)
     return shape
-
-
-def faint_movement(peak: float) -> float:
-    """The least movement that is still part of speech. A lively mouth is less quiet at rest."""
-    return min(max(_FAINT_MOVEMENT, _FAINT_SHARE * peak), CLEAR_MOVEMENT)
-
-
-def movement(take: Take) -> Doubles:
-    """The meter's reading at each frame."""
-    return np.fromiter(movements(take), np.float64)
-
-
-def is_still(take: Take) -> bool:
-    return all(level < CLEAR_MOVEMENT for level in movements(take))
-
-
-def trimmed(take: Take) -> Take:
-    """The take without the stillness before and after its speech. A still take stays whole."""
-    levels = movement(take)
-    moving = levels >= faint_movement(levels.max())
-    times_s, levels = take.times_s[moving], levels[moving]
-    # Faint movement is speech only where no pause parts it from clear movement.
-    runs = np.cumsum(np.diff(times_s, prepend=-np.inf) > PAUSE_S)
-    spoken_s = times_s[np.isin(runs, runs[levels >= CLEAR_MOVEMENT])]
-    if not len(spoken_s):
-        return take
-    return take.between(spoken_s[0] - LAG_S - _MARGIN_S, spoken_s[-1] + _MARGIN_S)
 
 
 def movements(take: Take) -> Iterator[float]:
