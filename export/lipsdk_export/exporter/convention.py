@@ -119,14 +119,21 @@ class StandardModule(nn.Module):
         assert logits is not None
         return logits.clamp_min(1e-30).log() if self.gives_probabilities else logits, features
 
-    def run(self, frames: Tensor, layers: Iterable[str], found: dict[Place, Tensor]) -> None:
+    def run(
+        self,
+        frames: Tensor,
+        layers: Iterable[str],
+        found: dict[Place, Tensor],
+        *,
+        shapes_only: bool = False,
+    ) -> None:
         """Add the tensors at `layers` to `found` in the order they arise, and then the outputs."""
 
         def keep(place: Place, *hook_arguments: Any) -> None:
             for _, values in _tensors(hook_arguments[-1]):
                 found.pop(place, None)
-                # The next layer may change it in place.
-                found[place] = values.clone()
+                # A copy, because the next layer may change it in place.
+                found[place] = values.to("meta") if shapes_only else values.clone()
                 break
 
         keywords = {}

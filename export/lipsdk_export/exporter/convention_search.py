@@ -120,25 +120,32 @@ def _attempt(
         for name, layer in standard.module.named_modules()
         if name and not isinstance(layer, torch.jit.ScriptModule)
     ]
-    for frames in (base, video[:, :, :short], video[-few:], same_start):
+    batches = base, video[:, :, :short], video[-few:], same_start
+    for frames in batches:
         runs.append({})
         summary = f"the module cannot read frames of shape {list(standard.as_input(frames).shape)}"
         with failing_as(summary, standard.module), warnings.catch_warnings(action="ignore"):
-            standard.run(frames.clone(), layers, runs[-1])
+            standard.run(frames.clone(), layers, runs[-1], shapes_only=True)
 
-    def arranged(source: Source, run: int) -> Tensor:
-        return source.arranged(runs[run][source.place], many if run == 1 else few)
+    def arranged(source: Source, number: int) -> Tensor:
+        found = runs[number]
+        if source.place.side:
+            standard.run(batches[number].clone(), [source.place.name], found := {})
+        return source.arranged(found[source.place], len(batches[number]))
 
     def keeps_clips_apart(source: Source) -> bool:
         return _agree(arranged(source, 0), arranged(source, 1)[-few:])
 
     sources = [source for place in runs[0] if (source := _source(place, runs[:3]))]
     standard.logits = _logits(sources, standard.convention.logits, manifest.vocabulary, runs[0])
-    standard.features = _features(
-        [s for s in sources if s.has_time and (not s.place.side or keeps_clips_apart(s))],
-        standard.convention.features,
-        standard.logits,
+    sequences = [source for source in sources if source.has_time]
+    candidates = _features(sequences, standard.convention.features, standard.logits)
+    # Shapes alone do not show whether merged frames go clip by clip.
+    standard.features = next(
+        (s for s in candidates if MERGED not in s.axes or keeps_clips_apart(s)), None
     )
+    if not standard.features and (name := standard.convention.features) not in (None, NO_FEATURES):
+        raise ExportError(f"no output or layer named {name!r} has a vector for each frame")
     logits = arranged(standard.logits, 0)
     standard.gives_probabilities = bool(logits.min() >= 0) and _agree(logits.sum(-1), 1.0)
     sees_later_frames = not torch.equal(logits, arranged(standard.logits, 3))
@@ -193,23 +200,20 @@ def _logits(
     return (named or fitting)[0]
 
 
-def _features(sequences: Sequence[Source], name: str | None, logits: Source) -> Source | None:
-    """The named sequence, else the only one that is returned, else the front end's output."""
+def _features(sequences: Sequence[Source], name: str | None, logits: Source) -> list[Source]:
+    """The named sequence, else the only one that is returned, else the front end's, best first."""
     if name == NO_FEATURES:
-        return None
+        return []
     if name:
-        for source in reversed(sequences):
-            if source.place in (Place(name), Place(name, "output")):
-                return source
-        raise ExportError(f"no output or layer named {name!r} has a vector for each frame")
+        return [s for s in reversed(sequences) if s.place in (Place(name), Place(name, "output"))]
     returned = [s for s in sequences if not s.place.side and s != logits and s.width > 1]
     if len(returned) == 1:
-        return returned[0]
+        return returned
     # The front end ends with the last feature map. Later layers narrow to the trained words.
     inner = [s for s in sequences if s.place.side and s.width > 1]
     maps = [n for n, source in enumerate(inner) if sum(size > 1 for size in source.shape) > 1]
     after_maps = inner[maps[-1] + 1 :] + inner[maps[-1] : maps[-1] + 1] if maps else inner
-    return next((source for source in after_maps if source.width <= _MAX_INNER_WIDTH), None)
+    return [source for source in after_maps if source.width <= _MAX_INNER_WIDTH]
 
 
 def _agree(ours: Tensor, theirs: Tensor | float) -> bool:

@@ -10,7 +10,7 @@ from lipsdk.decoding.grammar import Grammar
 from lipsdk.engines import open_engine
 from lipsdk.manifest import Vocabulary
 from lipsdk.model_file import Model
-from lipsdk_export.exporter import PaddedModule
+from lipsdk_export.exporter import PaddedModule, checks
 from lipsdk_export.models import ARCHITECTURES, rbm, two_stream
 from lipsdk_export.training.objectives import reverse_gradient
 from tests.support.small_corpora import cached_corpus, one_thread  # noqa: F401
@@ -24,7 +24,11 @@ def build(name, vocabulary=YES_NO):
 
 
 @pytest.fixture
-def exported(cached_corpus, cli, tmp_path):  # noqa: F811
+def exported(cached_corpus, cli, tmp_path, monkeypatch):  # noqa: F811
+    # These are full-size networks, and the exporter's own tests cover the real lengths.
+    monkeypatch.setattr(checks, "USUAL_CLIP_S", 0.6)
+    monkeypatch.setattr(checks, "MAX_UTTERANCE_S", 0.6)
+
     def train_and_export(name, task, steps):
         checkpoint, model = tmp_path / "run", tmp_path / "m.lipmodel"
         options = ["--arch", name, "--steps", steps, "--batch-size", 2, "--hold-out", "none"]
