@@ -223,3 +223,11 @@ def test_only_the_released_starter_has_the_released_starters_hash(altered):
     starters = "698985a623ce3365e44a78f3a0c4e6d0308906d69e34419b7429a9e0077f2ea2"
     path = altered("manifest.json", in_json(lambda header: header.update(inherited_hash=starters)))
     assert Model.load(path).content_hash != starters
+
+
+def test_feature_widths_must_add_up(altered):
+    def with_widths(*widths):
+        return altered("manifest.json", in_json(lambda h: h.update(feature_widths=widths)))
+
+    assert Model.load(with_widths(3, 5)).manifest.feature_widths == (3, 5)
+    assert_refused(with_widths(3, 4), "do not add up")

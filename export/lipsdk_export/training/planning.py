@@ -30,7 +30,6 @@ _OPTIONS = {
     "optimiser": "--optimiser",
     "variation": "--variation",
     "invariance": "--speaker-invariant",
-    "convention": "the module's",
 }
 
 
@@ -128,11 +127,8 @@ def resumed(path: Path, run: Run, options: TrainingOptions) -> Checkpoint:
     if stored.clips_digest != run.clips_digest:
         differences = ["other clips, texts, speakers, --hold-out or --mouth-crops"]
     else:
-        differences = [
-            f"{option} {getattr(stored, name)}, not {getattr(run, name)}"
-            for name, option in _OPTIONS.items()
-            if getattr(stored, name) != getattr(run, name)
-        ]
+        was, now = _settings(stored), _settings(run)
+        differences = [f"{o} {was[o]}, not {now[o]}" for o in was if was[o] != now[o]]
     if not differences and stored.manifest != run.manifest:
         same_crop = stored.manifest.crop == run.manifest.crop
         differences = ["another vocabulary or --lexicon" if same_crop else "another crop"]
@@ -142,7 +138,26 @@ def resumed(path: Path, run: Run, options: TrainingOptions) -> Checkpoint:
             " another --out"
         )
     run = msgspec.structs.replace(run, extends_steps=stored.extends_steps)
-    return Checkpoint(run, checkpoint.step, checkpoint.tensors)
+    return Checkpoint(_with_speakers_of(stored, run), checkpoint.step, checkpoint.tensors)
+
+
+def started(run: Run, options: TrainingOptions) -> Checkpoint:
+    """A new run, which has also seen whomever its initial weights have."""
+    if options.initial:
+        run = _with_speakers_of(Checkpoint.load(options.initial, run.architecture).run, run)
+    return Checkpoint(run, 0, {})
+
+
+def _with_speakers_of(earlier: Run, run: Run) -> Run:
+    speakers = {*(earlier.speakers or ()), *(run.speakers or ())}
+    return msgspec.structs.replace(run, speakers=tuple(sorted(speakers)))
+
+
+def _settings(run: Run) -> dict[str, object]:
+    """By the options that set them."""
+    convention = msgspec.structs.asdict(run.convention or Convention())
+    own = {f"--{name}": value for name, value in convention.items()}
+    return {option: getattr(run, name) for name, option in _OPTIONS.items()} | own
 
 
 def _crop(architecture: Architecture, clip: Clip) -> CropRecipe:

@@ -44,7 +44,7 @@ from lipsdk_export.training.objectives import (
 from lipsdk_export.training.optimiser import Optimiser, hidden_weights
 from lipsdk_export.training.pairs import PairedBatches
 from lipsdk_export.training.planning import TrainingOptions as TrainingOptions
-from lipsdk_export.training.planning import plan, resumed
+from lipsdk_export.training.planning import plan, resumed, started
 from lipsdk_export.training.validation import EarlyStopping, as_input, evaluate
 
 _VALIDATIONS = 5
@@ -191,7 +191,7 @@ class _Trainer:
 
     def _start_or_resume(self, run: Run, options: TrainingOptions) -> Checkpoint:
         path = self._path
-        checkpoint = resumed(path, run, options) if path.exists() else Checkpoint(run, 0, {})
+        checkpoint = resumed(path, run, options) if path.exists() else started(run, options)
         if self._is_main:
             manifest = run.manifest
             _log.info("Learning %s from %s.", manifest.vocabulary.task, manifest.training_data)

@@ -146,6 +146,8 @@ def _check_signatures(manifest: Manifest, signatures: Mapping[str, Signature]) -
     features = signatures[INFERENCE].outputs.get("features", ())
     if len(features) == 3:
         outputs["features"] = features
+    if manifest.feature_widths and features[2:] != (sum(manifest.feature_widths),):
+        raise ValueError("feature_widths do not add up to the width of the features")
     targets: dict[str, Shape] = (
         {"targets": (None, None), "target_lengths": (None,)} if sentences else {"targets": (None,)}
     )

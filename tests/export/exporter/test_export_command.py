@@ -9,6 +9,7 @@ from lipsdk.engines.network import Network
 from lipsdk.manifest import CropRecipe
 from lipsdk.model_file import INFERENCE, Model
 from lipsdk_export.exporter import export_model
+from lipsdk_export.loading.token_lists import read_token_list
 from tests.support import small_models
 
 FACTORIES = """
@@ -123,3 +124,10 @@ def test_a_borrowed_manifest_does_not_bring_its_models_hash():
     manifest = msgspec.structs.replace(small_models.manifest(), inherited_hash="0" * 64)
     export_model(small_models.build(small_models.plain), manifest, "m.lipmodel")
     assert Model.load("m.lipmodel").content_hash != manifest.inherited_hash
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("text", ["_\n \na\n", "_ 0\n  1\na 2\n", "_ 0 \r\n  1\r\na\t2 \r\n  \r\n"])
+def test_a_token_list_as_people_save_it(text, encoding, tmp_path):
+    (tmp_path / "tokens.txt").write_bytes(text.encode(encoding))
+    assert read_token_list(tmp_path / "tokens.txt") == ["_", " ", "a"]

@@ -5,6 +5,7 @@ from importlib.metadata import version
 import pytest
 
 import lipsdk
+from lipsdk_export.training.checkpoints import Checkpoint
 from tests.support.small_corpora import OWN_ARCHITECTURE, cached_corpus, one_thread  # noqa: F401
 
 OWN = ["--arch", OWN_ARCHITECTURE]
@@ -44,6 +45,16 @@ def test_a_checkpoint_runs_no_code_that_the_user_has_not_named(words, cli, tmp_p
     for command in (["export", tmp_path / "run"], ["experiment", tmp_path / "run", words]):
         result = cli(*command, "--out", tmp_path / "out")
         assert result.returncode == 1 and f"add --arch {OWN_ARCHITECTURE}\n" in result.stderr
+
+
+def test_a_run_knows_its_initial_weights_speakers_and_its_own_options(words, cli, tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    cli("train", words, "--out", first, *QUICK, *OWN, "--steps", 1, "--hold-out", "ana")
+    again = ["train", words, "--out", second, *QUICK, *OWN]
+    cli(*again, "--steps", 1, "--init", first)
+    assert cli(*again, "--steps", 2).returncode == 0
+    assert Checkpoint.load(second, OWN_ARCHITECTURE).run.speakers == ("ana", "ben", "cho")
+    assert "--std (1.0,), not (0.5,)" in cli(*again, "--steps", 2, "--std", 0.5).stderr
 
 
 @pytest.mark.parametrize(
