@@ -12,8 +12,9 @@ from lipsdk.endpointing.motion import movements
 from lipsdk.endpointing.vad import RECORDING, STREAM, Span, has_speech, speech_span
 from lipsdk.takes import Take
 
-# From the shortest pause that the detector knows to about 3 s.
-_PAUSES_S = RECORDING.pause_s * 1.2 ** np.arange(13)
+# A longer pause than this always parts two utterances.
+_MAX_PAUSE_S = 3.0
+_ROUNDING_S = 0.01
 # Movement this much briefer than the usual may be a lick of the lips.
 _SLIGHT_SHARE = 0.4
 # Speech puts at most a third of its change into one frame.
@@ -34,7 +35,9 @@ def segmentations(recording: Take) -> list[tuple[Take, ...]]:
 
     bursts = [span for span in _bursts(recording) if not _is_jump(recording, span)]
     spoken = [span for span in bursts if has_speech(piece(span), STREAM)]
-    ways = [_joined(spans, pause_s) for spans in (spoken, bursts) if spans for pause_s in _PAUSES_S]
+    ways = [
+        _joined(spans, pause_s) for spans in (spoken, bursts) if spans for pause_s in _pauses(spans)
+    ]
     ways += [_without_slight(way) for way in ways]
     return [tuple(map(piece, way)) for way in dict.fromkeys(ways)]
 
@@ -58,6 +61,13 @@ def _is_jump(recording: Take, span: Span) -> bool:
     ]
     steps = np.diff(np.array(thumbnails), axis=0).std((1, 2))
     return bool(steps.max(initial=0) > _JUMP_SHARE * steps.sum())
+
+
+def _pauses(spans: Sequence[Span]) -> list[float]:
+    """Each limit on a pause within an utterance that gives another cut, shortest first."""
+    gaps_s = (round(b.start_s - a.end_s + _ROUNDING_S, 2) for a, b in pairwise(spans))
+    longer = {gap_s for gap_s in gaps_s if RECORDING.pause_s < gap_s <= _MAX_PAUSE_S}
+    return [RECORDING.pause_s, *sorted(longer)]
 
 
 def _joined(spans: Sequence[Span], pause_s: float) -> tuple[Span, ...]:
