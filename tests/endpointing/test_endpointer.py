@@ -50,6 +50,14 @@ def test_a_smile_that_is_held_is_not_speech():
     assert Endpointer("test").push(patches(held(1) + smile + held(1, smile[-1]))) == []
 
 
+@pytest.mark.parametrize(("push_to_talk", "count"), [(False, 0), (True, 1)])
+def test_a_faint_twitch_counts_only_with_the_key_down(push_to_talk, count):
+    endpointer = Endpointer("test", push_to_talk=push_to_talk)
+    endpointer.press(0)
+    twitch = held(1, (4, 40)) + held(0.2, (4.8, 40)) + held(1, (4, 40))
+    assert len(endpointer.push(patches(twitch)) + endpointer.flush()) == count
+
+
 def test_a_take_that_is_given_has_speech_when_asked_again():
     """The key may go down just after speech, so that its last movement begins the take."""
     given = []

@@ -9,7 +9,7 @@ from enum import Enum, auto
 import numpy as np
 
 from lipsdk.endpointing.motion import LAG_S, MotionMeter
-from lipsdk.endpointing.vad import STREAM, Span, VadOptions, has_speech, speech_span
+from lipsdk.endpointing.vad import RECORDING, STREAM, Span, VadOptions, has_speech, speech_span
 from lipsdk.landmarks.keyframe_tracking import MAX_GAP_S
 from lipsdk.limits import MAX_UTTERANCE_S
 from lipsdk.takes import MIN_TAKE_FRAMES, Patch, Take
@@ -38,9 +38,7 @@ class Endpointer:
     ) -> None:
         if push_to_talk:
             # The key vouches for the utterance, as a file does for its recording.
-            options = replace(
-                options, min_reversal_px=0, min_reversal_share=0, max_leap_px=math.inf
-            )
+            options = replace(RECORDING, lead_s=options.lead_s, max_faint_s=options.max_faint_s)
         self._source, self._options, self._push_to_talk = source, options, push_to_talk
         self._meter = MotionMeter()
         self._recent: deque[tuple[Patch, float]] = deque()

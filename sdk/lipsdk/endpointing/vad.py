@@ -37,6 +37,8 @@ class VadOptions:
     """The stillness that is kept before speech."""
     trail_s: float = 0.16
     """The stillness that is kept after it."""
+    min_peak: float = 0.0
+    """The landmarks of a swaying face can jitter just past clear movement."""
     min_reversal_px: float = 0.0
     """How far the mouth must move one way and then back. A smile that is held does not."""
     min_reversal_share: float = 0.0
@@ -53,6 +55,7 @@ STREAM = VadOptions(
     max_faint_s=0.5,
     lead_s=0.3,
     trail_s=0.24,
+    min_peak=1.8,
     min_reversal_px=0.8,
     min_reversal_share=0.15,
     max_leap_px=8,
@@ -87,19 +90,10 @@ def speech_span(times_s: Doubles, levels: Doubles, options: VadOptions) -> Span 
 
 def has_speech(take: Take, options: VadOptions = RECORDING) -> bool:
     """Judged from the take alone, so that whoever asks again gets the same answer."""
-    clear_s = (
-        time_s
-        for time_s, level in zip(take.times_s, movements(take), strict=True)
-        if level >= options.clear_movement
-    )
-    if (first_s := next(clear_s, None)) is None:
+    least = max(options.clear_movement, options.min_peak)
+    if all(level < least for level in movements(take)):
         return False
-    if take.lips is None:
-        return True
-    return _reverses(take.lips, options) and (
-        _leap_px(take.lips) <= options.max_leap_px
-        or any(time_s - first_s >= options.leap_s for time_s in clear_s)
-    )
+    return take.lips is None or (_reverses(take.lips, options) and not _is_a_jump(take, options))
 
 
 def speech_in(take: Take) -> Span | None:
@@ -121,5 +115,10 @@ def _reverses(lips: Floats, options: VadOptions) -> bool:
     return bool(np.minimum(rise, fall).max() >= least)
 
 
-def _leap_px(lips: Floats) -> float:
-    return float(np.linalg.norm(np.diff(lips[:, _UPPER_LIP].mean(1), axis=0), axis=1).max())
+def _is_a_jump(take: Take, options: VadOptions) -> bool:
+    assert take.lips is not None
+    steps = np.diff(take.lips[:, _UPPER_LIP].mean(1), axis=0)
+    if (np.linalg.norm(steps, axis=1) <= options.max_leap_px).all():
+        return False
+    is_clear = np.fromiter(movements(take), np.float64) >= options.clear_movement
+    return bool(np.ptp(take.times_s[is_clear]) < options.leap_s)
