@@ -24,7 +24,7 @@ EVERYDAY_SENTENCES = (
     "her voice was quiet and calm",
     "i would rather walk home than drive",
     "maybe we can have lunch on thursday",
-    "put the green matcher back on the shelf",
+    "put the green book back on the shelf",
     "are you going away this weekend",
     "my father often forgets his keys",
     "we had fish and chips for dinner",
