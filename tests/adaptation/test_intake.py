@@ -11,6 +11,7 @@ from lipsdk.adaptation.intake import Intake
 from lipsdk.adaptation.likeness import Likeness
 from lipsdk.adaptation.sessions import label_session
 from lipsdk.endpointing.clips import session_of, takes_of
+from lipsdk.endpointing.vad import speech_in
 from lipsdk.video import talker
 from tests.support.scenes import PHRASES
 
@@ -40,6 +41,7 @@ def found(reader, session):
 def test_a_long_video_is_labelled_phrase_by_phrase_or_in_rounds(reader, found, film):
     assert tuple(take.text for take in found) == IN_BLOCKS
     assert len({take.origin for take in found}) == 6
+    assert all(speech_in(take).start_s - take.start_s < 0.2 for take in found)
     in_rounds = reader.find_takes(film(PAIN, WATER, PAIN, WATER), [PAIN, WATER])
     assert [take.text for take in in_rounds] == [PAIN, WATER] * 2
 

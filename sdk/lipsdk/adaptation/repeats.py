@@ -9,7 +9,7 @@ from itertools import pairwise
 from statistics import fmean, median
 
 from lipsdk.adaptation.likeness import Likeness
-from lipsdk.endpointing.segmentation import segmentations
+from lipsdk.endpointing.segmentation import segmentations, without_held_frames
 from lipsdk.endpointing.vad import trimmed
 from lipsdk.errors import EnrollmentError
 from lipsdk.takes import Take
@@ -102,7 +102,10 @@ def _is_repeated(found: _Candidate, files: int) -> bool:
 def numbered(pieces: Sequence[Take]) -> list[Take]:
     """The pieces of one recording, each with an origin of its own."""
     return [
-        replace(piece, origin=piece.origin and f"{piece.origin} {number}/{len(pieces)}")
+        replace(
+            without_held_frames(piece),
+            origin=piece.origin and f"{piece.origin} {number}/{len(pieces)}",
+        )
         for number, piece in enumerate(pieces, 1)
     ]
 

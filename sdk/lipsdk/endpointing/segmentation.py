@@ -8,9 +8,9 @@ from statistics import median
 import cv2
 import numpy as np
 
-from lipsdk.endpointing.motion import movements
+from lipsdk.endpointing.motion import LAG_S, movements
 from lipsdk.endpointing.vad import RECORDING, STREAM, Span, has_speech, speech_span
-from lipsdk.takes import Take
+from lipsdk.takes import MIN_TAKE_FRAMES, Take
 
 # A longer pause than this always parts two utterances.
 _MAX_PAUSE_S = 3.0
@@ -20,6 +20,8 @@ _SLIGHT_SHARE = 0.4
 # Speech puts at most a third of its change into one frame.
 _JUMP_SHARE = 0.38
 _THUMBNAIL_PX = 12, 11
+# In grey levels a pixel. The crop's own drift changes even a frozen picture a little.
+_HELD_CHANGE = 1.2
 
 
 def segmentations(recording: Take) -> list[tuple[Take, ...]]:
@@ -40,6 +42,21 @@ def segmentations(recording: Take) -> list[tuple[Take, ...]]:
     ]
     ways += [_without_slight(way) for way in ways]
     return [tuple(map(piece, way)) for way in dict.fromkeys(ways)]
+
+
+def without_held_frames(piece: Take) -> Take:
+    """Cut off a still picture before or after the speech: it makes all takes look alike."""
+    times_s = piece.times_s
+    changes = np.abs(np.diff(piece.pixels.astype(np.int16), axis=0)).mean((1, 2))
+    held = np.flatnonzero(changes < _HELD_CHANGE)
+    # A file at twice its camera's rate holds every other frame, and is not frozen.
+    held = held[np.isin(held - 1, held) | np.isin(held + 1, held)]
+    before = held[times_s[held] < times_s[0] + RECORDING.lead_s + 2 * LAG_S]
+    after = held[times_s[held + 1] > times_s[-1] - RECORDING.trail_s - 2 * LAG_S]
+    first, last = before.max(initial=-1) + 1, after.min(initial=len(changes))
+    if last - first < MIN_TAKE_FRAMES:
+        return piece
+    return piece.between(float(times_s[first]), float(times_s[last]))
 
 
 def _bursts(recording: Take) -> Iterator[Span]:
