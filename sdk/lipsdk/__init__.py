@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from lipsdk.live.guided_enrollment import GuidedEnrollment, Verdict
     from lipsdk.live.speech import Voice
     from lipsdk.live.streaming import Status, Stream
-    from lipsdk.phrases import EVERYDAY_PHRASES
+    from lipsdk.phrases import EVERYDAY_PHRASES, check_phrases, spelled_like
     from lipsdk.profiles.history import (
         back_up_profile,
         purge_history,
@@ -41,7 +41,12 @@ if TYPE_CHECKING:
     from lipsdk.profiles.previews import filmstrip, save_preview
     from lipsdk.profiles.profile import Profile, Report
     from lipsdk.profiles.store import delete_profile, list_profiles, list_unfinished, profile_path
-    from lipsdk.profiles.unfinished import unfinished_phrases
+    from lipsdk.profiles.unfinished import (
+        drop_unfinished_takes,
+        set_unfinished_phrases,
+        unfinished_phrases,
+        unfinished_takes,
+    )
     from lipsdk.reader import Reader, load
     from lipsdk.takes import Take
     from lipsdk.unpacking import unpack
@@ -60,7 +65,7 @@ _MODULES = {
     "live.guided_enrollment": ("GuidedEnrollment", "Verdict"),
     "adaptation.learning": ("LearningStep",),
     "lists": ("Clip", "read_clip_list", "read_phrase_file"),
-    "phrases": ("EVERYDAY_PHRASES",),
+    "phrases": ("EVERYDAY_PHRASES", "check_phrases", "spelled_like"),
     "profiles.profile": ("Profile", "Report"),
     "profiles.store": ("delete_profile", "list_profiles", "list_unfinished", "profile_path"),
     "profiles.history": (
@@ -78,7 +83,12 @@ _MODULES = {
     "live.speech": ("Voice",),
     "live.streaming": ("Status", "Stream"),
     "takes": ("Take",),
-    "profiles.unfinished": ("unfinished_phrases",),
+    "profiles.unfinished": (
+        "drop_unfinished_takes",
+        "set_unfinished_phrases",
+        "unfinished_phrases",
+        "unfinished_takes",
+    ),
     "unpacking": ("unpack",),
     "utterances": ("Alternative", "Utterance", "Word"),
 }
@@ -117,8 +127,10 @@ __all__ = [
     "Word",
     "back_up_profile",
     "check_display",
+    "check_phrases",
     "delete_profile",
     "diagnose",
+    "drop_unfinished_takes",
     "filmstrip",
     "list_profiles",
     "list_unfinished",
@@ -132,9 +144,12 @@ __all__ = [
     "redo_change",
     "restore_profile",
     "save_preview",
+    "set_unfinished_phrases",
+    "spelled_like",
     "take_from",
     "undo_change",
     "unfinished_phrases",
+    "unfinished_takes",
     "unpack",
 ]
 

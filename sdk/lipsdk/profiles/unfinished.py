@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from lipsdk.profiles.migration import read_npz_take
 from lipsdk.profiles.store import profile_path, unfinished_takes_folder
 from lipsdk.profiles.take_format import SUFFIX, read_take, write_take
 from lipsdk.takes import Take
+from lipsdk.text import tidy
 
 _PHRASES = "phrases.txt"
 
@@ -24,6 +25,25 @@ def unfinished_phrases(profile: StrPath) -> list[str]:
     """The own phrases of a guided enrollment that was begun and not finished, if there is one."""
     file = unfinished_takes_folder(profile_path(profile)) / _PHRASES
     return read_text(file).splitlines() if file.exists() else []
+
+
+def set_unfinished_phrases(profile: StrPath, phrases: Sequence[str]) -> None:
+    """Keep a list that is still being made. With no phrase and no take, nothing is left on disk."""
+    store = UnfinishedTakes(profile_path(profile))
+    if phrases:
+        store.begin([tidy(phrase) for phrase in phrases])
+    else:
+        store.end([])
+
+
+def unfinished_takes(profile: StrPath) -> list[Take]:
+    """The takes that are recorded and not yet learned, oldest first."""
+    return list(UnfinishedTakes(profile_path(profile)).load().values())
+
+
+def drop_unfinished_takes(profile: StrPath, ids: Collection[str]) -> None:
+    store = UnfinishedTakes(profile_path(profile))
+    store.remove(file for file, take in store.load().items() if take.id in ids)
 
 
 class UnfinishedTakes:
