@@ -25,8 +25,8 @@ def test_enrollment_helps_an_unseen_talker(data, reader):
 
 
 def test_own_phrases_in_another_language_are_read_and_unknown_to_the_grammar(data, reader):
-    clips = clips_of(data, "javanese", "j01")
+    clips = clips_of(data, "javanese", "j06")
     tested = [clip for clip in clips if int(clip.columns["take"]) > 2]
     profile = reader.enroll((clip for clip in clips if clip not in tested), own_phrases=True)
-    assert reader.with_profile(profile).evaluate(tested).accuracy > 0.85
+    assert reader.with_profile(profile).evaluate(tested).understood > 0.8
     assert reader.evaluate(tested).unknown > 0.7

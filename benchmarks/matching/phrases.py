@@ -1,131 +1,84 @@
-"""Own phrases: accuracy with and without paddings, on another day, and for phrases not enrolled."""
+"""Own phrases at default settings: how often a person is understood, and what else is shown."""
 
 import argparse
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import product
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from statistics import fmean
 
+import numpy as np
+
 import lipsdk
-from benchmarks.corpora import by_speaker, clips_of, cropped, print_header, print_row, take_number
-from benchmarks.matching.another_day import changed_take
-from lipsdk import Profile, Reader, Take
-from lipsdk.adaptation.phrase_task import PhraseTask
-from lipsdk.model_file import Model
-from lipsdk.recognition import Recogniser
+from benchmarks.corpora import print_header, print_row
+from benchmarks.matching.episodes import Episode, episodes, impostors, takes, visitors
+from lipsdk import Clip, Evaluation, Reader, Take, Utterance
 
-Outcomes = Iterator[tuple[str, bool]]
-
-ACCURACY = "Accuracy", "No paddings", "Another day", "Another day, no paddings"
-UNKNOWN = "Left out", "Enrolled", "Enrolled, another day"
-PARTS = "accuracy", "unknown", "corrections"
-
-
-@dataclass(frozen=True)
-class Protocol:
-    corpus: str
-    choices: Sequence[Collection[int]]
-    """Each choice of takes to enroll. The others are tested, from `first_tested` on."""
-    first_tested: int = 1
-    calibrating_speakers: int = 0
-    """Tracking and the limit for "unknown" were tuned on the first few, so they are not scored."""
-
-
-# Settings were chosen on miracl-mouths and on takes 1 to 3 of miracl-faces.
-PROTOCOLS = [
-    Protocol("miracl-faces", [{1 + (n + k) % 7 for k in (0, 1, 3)} for n in range(7)], 4),
-    Protocol("miracl-faces", [{n} for n in range(1, 8)], 4),
-    Protocol("javanese", [{1, 2}, {3, 4}, {5, 6}], calibrating_speakers=3),
-    Protocol("miracl-mouths", [{1, 2, 3}], 6),
-    Protocol("miracl-mouths", [{1}], 6),
-]
+Readings = list[tuple[str, Utterance]]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", help="default: the starter")
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--tuning", action="store_true", help="score the tuning clips instead")
     arguments = parser.parse_args()
-    reader = lipsdk.load(arguments.model)
-    for part, trial, columns in [("accuracy", recognise, ACCURACY), ("unknown", reject, UNKNOWN)]:
-        if part in arguments.only:
-            print_header("Corpus", "Takes", "Speakers", "Clips", *columns)
-            for protocol in PROTOCOLS:
-                run(reader, protocol, trial, columns)
-    if "corrections" in arguments.only:
-        print_corrections(reader)
-
-
-def run(
-    reader: Reader, protocol: Protocol, trial: Callable[..., Outcomes], columns: Sequence[str]
-) -> None:
-    speakers = list(by_speaker(clips_of(protocol.corpus)).values())
-    speakers = speakers[protocol.calibrating_speakers :]
-    clips, has_faces = (
-        [clip for own in speakers for clip in own],
-        protocol.corpus != "miracl-mouths",
+    reader, rows = lipsdk.load(arguments.model), defaultdict(list)
+    for episode in episodes(tuning=arguments.tuning):
+        rows[episode.name].append(episode)
+    print_header(
+        *("Test", "Speakers", "Clips", "Understood", "Wrong", "Best guess"),
+        *("In a stream: understood", "wrong"),
+        *("False: own other phrases", "visitors", "impostors"),
     )
-    takes = cropped(clips, mouth_crops=not has_faces)
-    testable = [clip for clip in clips if take_number(clip) >= protocol.first_tested]
-    changed = {clip: changed_take(clip, seed) for seed, clip in enumerate(testable) if has_faces}
-    outcomes = defaultdict(list)
-    for own in speakers:
-        for turn, choice in enumerate(protocol.choices):
-            enrolled = [takes[clip] for clip in own if take_number(clip) in choice]
-            tested = [c for c in own if c in testable and take_number(c) not in choice]
-            days = [[day[clip] for clip in tested] for day in (takes, changed) if day]
-            for column, outcome in trial(reader, enrolled, days, turn):
-                outcomes[column].append(outcome)
-    means = (fmean(outcomes[column]) if outcomes[column] else "" for column in columns)
-    print_row(protocol.corpus, len(protocol.choices[0]), len(speakers), len(testable), *means)
+    everything = [
+        reading
+        for name, row in rows.items()
+        for reading in run(reader, name, row, arguments.tuning)
+    ]
+    print_confidences(everything)
 
 
-def recognise(reader: Reader, enrolled: list[Take], days: list[list[Take]], _: int) -> Outcomes:
-    profile = reader.enroll(enrolled, own_phrases=True)
-    views = [reader.with_profile(p) for p in (profile, without_paddings(reader, profile))]
-    for column, (day, view) in zip(ACCURACY, product(days, views), strict=False):
-        yield from ((column, view.read_take(take).best_guess == take.text) for take in day)
-
-
-def reject(reader: Reader, enrolled: list[Take], days: list[list[Take]], turn: int) -> Outcomes:
-    half = sorted({take.text for take in enrolled})[turn % 2 :: 2]
-    view = reader.with_profile(
-        reader.enroll((t for t in enrolled if t.text in half), own_phrases=True)
+def run(reader: Reader, name: str, row: Sequence[Episode], tuning: bool) -> Readings:
+    files, streamed, unenrolled, visiting, imposing = ([] for _ in range(5))
+    for episode in row:
+        enrolled, tested = takes(episode.enrolled), takes(episode.tested)
+        person = enroll(reader, enrolled)
+        files += read(person.read_take, tested)
+        shuffled = [tested[index] for index in np.random.default_rng(0).permutation(len(tested))]
+        streamed += read(person.session().read, shuffled)
+        visiting += read(person.read_take, takes(visitors(episode, tuning=tuning)))
+        imposing += read(person.read_take, takes(impostors(episode, tuning=tuning)))
+        for turn in (0, 1):
+            half = sorted(person.profile.phrases)[turn::2]
+            view = enroll(reader, [take for take in enrolled if take.text in half])
+            unenrolled += read(view.read_take, [take for take in tested if take.text not in half])
+    scores, live = Evaluation.of(files), Evaluation.of(streamed)
+    clips: set[Clip] = {clip for episode in row for clip in episode.tested}
+    print_row(
+        *(name, len({episode.speaker for episode in row}), len(clips)),
+        *(scores.understood, scores.wrong, scores.accuracy, live.understood, live.wrong),
+        *(
+            1 - Evaluation.of(one).unknown if one else ""
+            for one in (unenrolled, visiting, imposing)
+        ),
     )
-    for number, day in enumerate(days):
-        for take in day:
-            if take.text in half or number == 0:
-                yield UNKNOWN[(take.text in half) + number], view.read_take(take).text is None
+    # Calibration takes one utterance in three to be of a phrase that was not enrolled.
+    return files + unenrolled[::2]
 
 
-def without_paddings(reader: Reader, profile: Profile) -> Profile:
-    model = Model.load(reader._recogniser.model.path)
-    zero = model.zero_paddings()
-    matcher = PhraseTask(Recogniser(model, None)).matcher(zero, profile.takes)
-    return replace(profile, paddings=zero, matcher=matcher)
+def enroll(reader: Reader, enrolled: Iterable[Take]) -> Reader:
+    return reader.with_profile(reader.enroll(enrolled, own_phrases=True))
 
 
-def print_corrections(reader: Reader) -> None:
-    """Correct 20 takes of half of the phrases, and watch the other half."""
-    takes = cropped(clips_of("miracl-faces"))
-    print_header("Enrolled take", "Other phrases before 20 corrections", "After")
-    for first in (1, 2, 3):
-        profile = reader.enroll(
-            (t for c, t in takes.items() if take_number(c) == first), own_phrases=True
-        )
-        corrected = sorted(profile.phrases)[first % 2 :: 2]
-        others: list[Take] = [
-            take
-            for clip, take in takes.items()
-            if take_number(clip) > 3 and clip.text not in corrected
-        ]
-        view = reader.with_profile(profile)
-        before = view.evaluate(others).accuracy
-        for clip, take in takes.items():
-            if first != take_number(clip) <= 3 and clip.text in corrected:
-                view = view.with_profile(view.correct(view.read_take(take), clip.text))
-        print_row(first, before, view.evaluate(others).accuracy)
+def read(reading: Callable[[Take], Utterance], tested: Iterable[Take]) -> Readings:
+    return [(take.text, reading(take)) for take in tested]
+
+
+def print_confidences(readings: Readings) -> None:
+    print_header("Confidence", "Readings", "Mean confidence", "Best guess right")
+    for low, high in pairwise((0, 0.25, 0.5, 0.75, 0.9, 1)):
+        band = [(text, one) for text, one in readings if low < one.confidence <= high]
+        mean = fmean(one.confidence for _, one in band)
+        print_row(f"{low} to {high}", len(band), mean, Evaluation.of(band).accuracy)
 
 
 if __name__ == "__main__":

@@ -23,11 +23,12 @@ if TYPE_CHECKING:
     from lipsdk.adaptation.learning import LearningStep
     from lipsdk.diagnosis import Finding, diagnose
     from lipsdk.endpointing.clips import take_from
-    from lipsdk.evaluation import Evaluation
+    from lipsdk.evaluation import Evaluation, PhraseScore
     from lipsdk.lists import Clip, read_clip_list, read_phrase_file
     from lipsdk.live.advice import Advice
     from lipsdk.live.display import check_display
     from lipsdk.live.guided_enrollment import GuidedEnrollment, Verdict
+    from lipsdk.live.session import Session
     from lipsdk.live.speech import Voice
     from lipsdk.live.streaming import Status, Stream
     from lipsdk.phrases import EVERYDAY_PHRASES, check_phrases, spelled_like
@@ -61,7 +62,8 @@ _MODULES = {
     "video.camera": ("Camera",),
     "diagnosis": ("Finding", "diagnose"),
     "live.display": ("check_display",),
-    "evaluation": ("Evaluation",),
+    "evaluation": ("Evaluation", "PhraseScore"),
+    "live.session": ("Session",),
     "live.guided_enrollment": ("GuidedEnrollment", "Verdict"),
     "adaptation.learning": ("LearningStep",),
     "lists": ("Clip", "read_clip_list", "read_phrase_file"),
@@ -110,10 +112,12 @@ __all__ = [
     "ListError",
     "ModelError",
     "NoFaceError",
+    "PhraseScore",
     "Profile",
     "ProfileError",
     "Reader",
     "Report",
+    "Session",
     "SetupError",
     "Status",
     "StorageError",

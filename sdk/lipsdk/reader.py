@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from lipsdk.adaptation.editing import Editor, TakeIds
@@ -11,25 +11,31 @@ from lipsdk.adaptation.enrollment import Enroller
 from lipsdk.adaptation.intake import Intake, enroll_clips
 from lipsdk.adaptation.learning import Progress
 from lipsdk.adaptation.self_training import self_train
-from lipsdk.arrays import Paddings, StrPath
+from lipsdk.arrays import StrPath
 from lipsdk.decoding.decoder import Decoder
 from lipsdk.endpointing.clips import Labelled, OnFault, first_minutes, takes_of
 from lipsdk.endpointing.recordings import Video, spoken_takes
-from lipsdk.errors import ListError, ProfileError
+from lipsdk.errors import LimitError, ListError, ProfileError
 from lipsdk.evaluation import Evaluation
 from lipsdk.folders import asset
+from lipsdk.live.advice import Advice
 from lipsdk.live.guided_enrollment import GuidedEnrollment
+from lipsdk.live.session import Session
 from lipsdk.live.streaming import Stream
 from lipsdk.manifest import Manifest
 from lipsdk.model_file import Model
 from lipsdk.profiles.history import change_profile, upgrade_profile
 from lipsdk.profiles.profile import Profile
 from lipsdk.profiles.store import existing_profile_path, profile_path
-from lipsdk.recognition import Recogniser
+from lipsdk.recognition import Recogniser, View
 from lipsdk.takes import Take
 from lipsdk.utterances import Utterance
 
 STARTER_NAME = "lipsdk-starter"
+# By their content hashes. A profile without takes cannot be learned again, so it keeps its own.
+_EARLIER_STARTERS = {
+    "698985a623ce3365e44a78f3a0c4e6d0308906d69e34419b7429a9e0077f2ea2": "starter-1.lipmodel"
+}
 
 _log = logging.getLogger(__name__)
 
@@ -50,6 +56,7 @@ class Reader:
     _engine: str
     profile: Profile | None = None
     _biased_decoder: Decoder | None = None
+    _min_confidence: float | None = None
 
     def __post_init__(self) -> None:
         if self._biased_decoder and self.profile and self.profile.phrases:
@@ -57,11 +64,11 @@ class Reader:
 
     @property
     def manifest(self) -> Manifest:
-        return self._recogniser.model.manifest
+        return self._view.recogniser.model.manifest
 
     @property
     def is_starter(self) -> bool:
-        return self.manifest.name == STARTER_NAME
+        return self._recogniser.model.manifest.name == STARTER_NAME
 
     def with_profile(self, profile: Profile | StrPath | None) -> "Reader":
         """A view for one person: a profile, its name, or its path.
@@ -72,7 +79,7 @@ class Reader:
         if profile is None or isinstance(profile, Profile):
             return replace(self, profile=profile and self._fitting(profile, "profile"))
         path = existing_profile_path(profile)
-        if self._is_outdated(stored := Profile.load(path)):
+        if self._is_outdated(stored := Profile.load(path)) and stored.takes:
             return replace(self, profile=upgrade_profile(path, partial(self._fitting, source=path)))
         return replace(self, profile=self._fitting(stored, path))
 
@@ -83,6 +90,12 @@ class Reader:
         if not phrases and not hot_words:
             return replace(self, _biased_decoder=None)
         return replace(self, _biased_decoder=Decoder(self.manifest.vocabulary, phrases, hot_words))
+
+    def with_min_confidence(self, confidence: float | None) -> "Reader":
+        """A view that says "unknown" below `confidence`: higher for fewer wrong readings."""
+        if confidence is not None and not 0 <= confidence <= 1:
+            raise LimitError(f"a confidence is from 0 to 1, not {confidence}")
+        return replace(self, _min_confidence=confidence)
 
     def update_profile(self, profile: StrPath, change: Callable[["Reader"], Profile]) -> Profile:
         """Save `change(reader)`, where `reader` has the stored profile if there is one.
@@ -109,16 +122,21 @@ class Reader:
         self, push_to_talk: bool = False, *, pause_s: float | None = None, source: str = "camera"
     ) -> Stream[Utterance]:
         """Read frames as they come. Stillness of `pause_s` ends an utterance."""
+        session = self.session()
         return Stream(
-            lambda take, _: self.read_take(take),
+            lambda take, _: session.read(take),
             push_to_talk=push_to_talk,
             pause_s=pause_s,
             source=source,
+            advise=lambda: (Advice.REFRESH,) if session.needs_refresh else (),
         )
 
+    def session(self) -> Session:
+        """Reads takes one after another, and adapts to the day as a stream does."""
+        return Session(self)
+
     def read_take(self, take: Take) -> Utterance:
-        matcher = self.profile.matcher if self.profile else None
-        return self._recogniser.read(take, self._paddings, matcher, self._biased_decoder)
+        return self._view.read(take)
 
     def evaluate(
         self,
@@ -231,8 +249,11 @@ class Reader:
         return Enroller(self._recogniser, self._engine)
 
     @cached_property
-    def _paddings(self) -> Paddings:
-        return self.profile.paddings if self.profile else self._recogniser.model.zero_paddings()
+    def _view(self) -> View:
+        recogniser, profile = self._recogniser_of(self.profile), self.profile
+        paddings = profile.paddings if profile else recogniser.model.zero_paddings()
+        matcher = profile.matcher if profile else None
+        return View(recogniser, paddings, matcher, self._biased_decoder, self._min_confidence)
 
     def _check_has_takes(self) -> None:
         if self.profile and not self.profile.takes:
@@ -242,16 +263,27 @@ class Reader:
         is_other = profile.model_hash != self._recogniser.model.content_hash
         return is_other and self.is_starter and profile.model_name == STARTER_NAME
 
+    def _recogniser_of(self, profile: Profile | None) -> Recogniser:
+        if profile and self._is_outdated(profile) and profile.model_hash in _EARLIER_STARTERS:
+            return _earlier_starter(profile.model_hash, self._recogniser.threads)
+        return self._recogniser
+
     def _fitting(self, profile: Profile, source: object) -> Profile:
         if self._is_outdated(profile) and profile.takes:
             _log.warning("%s: made with another version of the starter; learning it again.", source)
             return self._enroller.enroll(profile.takes, own_phrases=bool(profile.phrases))
-        if profile.model_hash != self._recogniser.model.content_hash:
+        model = self._recogniser_of(profile).model
+        if profile.model_hash != model.content_hash:
             raise ProfileError(
                 f"{source}: made for another model ({profile.model_name!r},"
-                f" {profile.model_hash[:12]}), not for {self._recogniser.model.path}"
+                f" {profile.model_hash[:12]}), not for {model.path}"
             )
         shapes = {name: values.shape for name, values in profile.paddings.items()}
-        if shapes != self.manifest.paddings:
+        if shapes != model.manifest.paddings:
             raise ProfileError(f"{source}: damaged (its paddings do not fit the model)")
         return profile
+
+
+@cache
+def _earlier_starter(content_hash: str, threads: int | None) -> Recogniser:
+    return Recogniser(Model.load(asset(_EARLIER_STARTERS[content_hash])), threads)

@@ -1,5 +1,6 @@
 """A take in, an utterance out: crops through the network, then the decoder or the matcher."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 from lipsdk.arrays import Floats, Paddings
@@ -26,24 +27,10 @@ class Recogniser:
     def decoder(self) -> Decoder:
         return Decoder(self.model.manifest.vocabulary)
 
-    def read(
-        self,
-        take: Take,
-        paddings: Paddings,
-        matcher: Matcher | None = None,
-        decoder: Decoder | None = None,
-    ) -> Utterance:
-        if matcher is not None:
-            return matcher.read(self.phrase_features(take, paddings), take)
-        return (decoder or self.decoder).read(self.log_probs(take, paddings), take)
-
     def log_probs(self, take: Take, paddings: Paddings) -> Floats:
         crops = render(take, self.crop)
         log_probs: Floats = self.network.run(crops[None], paddings).log_probs[0]
         return log_probs
-
-    def phrase_features(self, take: Take, paddings: Paddings) -> Floats:
-        return self.features(trimmed(take), paddings)
 
     def features(self, take: Take, paddings: Paddings) -> Floats:
         features: Floats = self.batch_features(render(take, self.crop)[None], paddings)[0]
@@ -53,3 +40,25 @@ class Recogniser:
         if (features := self.network.run(frames, paddings).features) is None:
             raise ModelError(f"{self.model.path}: gives no features, which own phrases need")
         return features
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A model as it reads one person."""
+
+    recogniser: Recogniser
+    paddings: Paddings
+    matcher: Matcher | None = None
+    decoder: Decoder | None = None
+    """In place of the model's own."""
+    min_confidence: float | None = None
+
+    def read(self, take: Take) -> Utterance:
+        if self.matcher is not None:
+            return self.matcher.read(self.features(take), take, self.min_confidence)
+        log_probs = self.recogniser.log_probs(take, self.paddings)
+        return (self.decoder or self.recogniser.decoder).read(log_probs, take, self.min_confidence)
+
+    def features(self, take: Take) -> Floats:
+        """What a matcher compares: those of the speech, without the stillness around it."""
+        return self.recogniser.features(trimmed(take), self.paddings)

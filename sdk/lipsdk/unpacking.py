@@ -9,7 +9,6 @@ import msgspec
 from lipsdk.arrays import Paddings, StrPath
 from lipsdk.atomic import replacing
 from lipsdk.engines.training_checkpoint import encode_checkpoint
-from lipsdk.folders import asset
 from lipsdk.model_file import OPTIMIZER, Model
 from lipsdk.profiles.profile import Profile
 from lipsdk.reader import load
@@ -28,8 +27,9 @@ def unpack(
 
     With `bake`, there is one graph, for reading, and the paddings are constants inside it.
     """
-    loaded = Model.load(asset("starter.lipmodel") if model is None else model)
-    fitted = load(model).with_profile(profile).profile if profile else None
+    reader = load(model).with_profile(profile)
+    # A profile without takes may read with an earlier starter.
+    loaded, fitted = reader._view.recogniser.model, reader.profile
     if fitted and fitted.phrases:
         _log.warning("Own phrases are matched outside the graphs, so they are not unpacked.")
     paddings = fitted.paddings if fitted else loaded.zero_paddings()

@@ -44,7 +44,18 @@ def test_enroll_read_and_evaluate_print_the_fixed_json(cli, talker_clips, tmp_pa
     }
     new = write_list(tmp_path / "new.csv", talker_clips[6:])
     scores = json.loads(cli("evaluate", new, "--profile", enrolled["profile"], "--json").stdout)
-    assert scores == {"clips": 3, "wer": 0, "accuracy": 1, "unknown": 0}
+    scored = scores
+    assert [" ".join(one) for one in scored.pop("phrases")] == [
+        "text clips understood wrong unknown confused_with"
+    ] * 3
+    assert scored == {
+        "clips": 3,
+        "wer": 0,
+        "accuracy": 1,
+        "unknown": 0,
+        "understood": 1,
+        "wrong": 0,
+    }
 
 
 def test_a_bad_file_among_many_is_named_and_the_rest_are_read(

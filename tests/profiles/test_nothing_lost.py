@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals 
 
 KILL_AT = """
 import os, signal, sys, zipfile
-import lipsdk.adaptation.learning
+import lipsdk.matching.wccn
 from lipsdk.cli import main
 {0} = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 main(sys.argv[1:])
@@ -40,7 +40,7 @@ def enrolling(clip, stored):
 
 
 @pytest.mark.parametrize(
-    "moment", ["lipsdk.adaptation.learning.Learner.fit", "zipfile.ZipFile.writestr", "os.replace"]
+    "moment", ["lipsdk.matching.wccn.Scatter.of", "zipfile.ZipFile.writestr", "os.replace"]
 )
 def test_a_kill_leaves_the_old_profile_and_no_stale_lock(moment, stored, talker_clips, cli):
     before, arguments = stored.read_bytes(), enrolling(talker_clips[-1], stored)

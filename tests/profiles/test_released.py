@@ -36,15 +36,16 @@ def test_a_profile_without_takes_gives_the_answers_that_it_gave(reader, folder, 
 
 
 @pytest.mark.parametrize("kind", ANSWERS)
-def test_a_profile_with_takes_keeps_them_all_and_reads_what_it_read(reader, folder, kind):
+def test_a_profile_with_takes_keeps_them_all_and_is_learned_again(reader, folder, kind):
     stored = lipsdk.Profile.load(RELEASED / f"{kind}.lipprofile")
     view = reader.with_profile(folder / f"{kind}.lipprofile")
     kept = lipsdk.Profile.load(folder / f"{kind}.lipprofile")
     assert [(t.text, t.digest) for t in kept.takes] == [(t.text, t.digest) for t in stored.takes]
     assert len(kept.takes) == {"phrases": 6, "words": 2}[kind]
+    assert view.evaluate(kept.takes).wer < 0.2
     for answer in ANSWERS[kind]:
-        if answer["text"] == answer["said"]:
-            assert read(view, answer).text == answer["said"]
+        if answer["said"] in kept.phrases:
+            assert read(view, answer).text == answer["text"]
 
 
 def test_an_unfinished_enrollment_goes_on_where_it_stopped(reader, folder):

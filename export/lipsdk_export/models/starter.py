@@ -1,7 +1,11 @@
 """The starter: a small 2D network on each frame's shape and motion, then convolutions over time."""
 
+import math
+
+import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from lipsdk.manifest import CropRecipe, Vocabulary
 
@@ -10,8 +14,11 @@ CROP = CropRecipe(width_px=48, height_px=32, fps=25.0, span=0.95, drop=0.04)
 _WIDTH = 160
 _DILATIONS = (1, 2, 1, 4)
 _RESTING_FACE_FRAMES = 12.0
+_ORIENTATIONS = 8
+_CELL_PX = 4, 6
+_CELLS = _ORIENTATIONS, CROP.height_px // _CELL_PX[0], CROP.width_px // _CELL_PX[1]
 
-FEATURE_WIDTHS = _WIDTH, _WIDTH
+FEATURE_WIDTHS = math.prod(_CELLS) // 2, _WIDTH, _WIDTH
 
 
 class Starter(nn.Module):
@@ -54,7 +61,23 @@ class Starter2(Starter):
     """The same weights. Its features are the picture's edges and the first two temporal blocks."""
 
     def _features(self, frames: Tensor, maps: Tensor, hidden: list[Tensor]) -> Tensor:
-        return torch.cat(hidden[1:3], 1).transpose(1, 2)
+        blocks = torch.cat(hidden[1:3], 1).transpose(1, 2)
+        # The histograms have no weights, so training has no use for them.
+        return blocks if self.training else torch.cat([_oriented_gradients(frames), blocks], 2)
+
+
+def _oriented_gradients(frames: Tensor) -> Tensor:
+    """Histograms of oriented gradients, added to their mirror image so that mirroring is moot."""
+    angles = torch.arange(_ORIENTATIONS, device=frames.device) * (2 * math.pi / _ORIENTATIONS)
+    slope = torch.tensor([[0.0, 0, 0], [-2, 0, 2], [0, 0, 0]], device=frames.device)
+    kernels = angles.cos()[:, None, None] * slope + angles.sin()[:, None, None] * slope.T
+    edges = functional.conv2d(frames.flatten(0, 1)[:, None], kernels[:, None]).relu()
+    cells = (functional.avg_pool2d(edges, _CELL_PX, _CELL_PX, 1) + 1e-4).sqrt().flatten(1)
+    places = np.arange(math.prod(_CELLS)).reshape(_CELLS)
+    mirrored = places[(_ORIENTATIONS // 2 - np.arange(_ORIENTATIONS)) % _ORIENTATIONS, :, ::-1]
+    left, right = (one[..., : _CELLS[2] // 2].flatten().tolist() for one in (places, mirrored))
+    histograms: Tensor = (cells[:, left] + cells[:, right]).unflatten(0, frames.shape[:2])
+    return histograms
 
 
 def _shape_and_motion(frames: Tensor) -> Tensor:

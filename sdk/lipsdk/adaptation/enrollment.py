@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -11,14 +11,15 @@ from lipsdk.adaptation.learning import Learner, Progress, Schedule, Score, Task
 from lipsdk.adaptation.phrase_task import PhraseTask
 from lipsdk.adaptation.transcript_task import TranscriptTask
 from lipsdk.arrays import Paddings, is_zero
-from lipsdk.engines import open_engine
+from lipsdk.engines import installed_engine, open_engine
 from lipsdk.errors import EnrollmentError, LimitError
 from lipsdk.limits import MAX_TAKES
-from lipsdk.matching.matcher import Matcher
+from lipsdk.matching.building import build_matcher, template_of
+from lipsdk.matching.validation import held_out_error, look_alikes
 from lipsdk.phrases import check_phrases, spelled_like
 from lipsdk.profiles.profile import Profile, Report
 from lipsdk.profiles.retention import merged
-from lipsdk.recognition import Recogniser
+from lipsdk.recognition import Recogniser, View
 from lipsdk.takes import Take
 
 # The second fit starts from the first, to take in the takes that were set aside.
@@ -39,27 +40,29 @@ class Enroller:
 
     def enroll(self, takes: Sequence[Take], *, own_phrases: bool) -> Profile:
         started_s = time.perf_counter()
-        self.check(_labels(takes), own_phrases=own_phrases)
-        phrase_task = PhraseTask(self.recogniser) if own_phrases else None
-        task: Task = phrase_task or TranscriptTask(self.recogniser)
-        learner = self._learner(task)
-        paddings, scores = self._learn(learner, task, takes)
-        matcher = phrase_task.matcher(paddings, takes) if phrase_task else None
-        if matcher and scores:
-            matcher = replace(matcher, usual_distance=scores[1].usual_distance)
-        look_alikes = matcher.look_alikes() if matcher else ()
+        self._check_takes(takes, own_phrases=own_phrases)
+        model, matcher = self.recogniser.model, None
+        if own_phrases:
+            paddings = model.zero_paddings()
+            matcher = PhraseTask(self.recogniser).matcher(paddings, takes)
+            errors = (held_out_error(matcher),) * 2
+            engine, losses = installed_engine(), []
+        else:
+            learner = self._learner(task := TranscriptTask(self.recogniser))
+            paddings, scores = self._learn(learner, task, takes)
+            errors = (scores[0].error, scores[1].error) if scores else (None, None)
+            engine, losses = learner.engine.name, learner.losses
         report = Report(
             clips=len(takes),
             video_s=sum(take.duration_s for take in takes),
             learn_s=time.perf_counter() - started_s,
-            engine=learner.engine.name,
-            error_before=scores[0].error if scores else None,
-            error_after=scores[1].error if scores else None,
+            engine=engine,
+            error_before=errors[0],
+            error_after=errors[1],
             paddings_kept=not is_zero(paddings),
-            losses=tuple(learner.losses),
-            look_alikes=look_alikes,
+            losses=tuple(losses),
+            look_alikes=look_alikes(matcher) if matcher else (),
         )
-        model = self.recogniser.model
         return Profile(
             model.content_hash, model.manifest.name, report, paddings, (*takes,), matcher
         )
@@ -82,7 +85,7 @@ class Enroller:
         takes = merged(profile.takes, new_takes)
         if profile.matcher:
             return self.with_takes(profile, takes)
-        self.check(_labels(takes), own_phrases=False)
+        self._check_takes(takes, own_phrases=False)
         task = TranscriptTask(self.recogniser)
         replayed = takes[:: -(-len(takes) // _CORRECTION_REPLAYS)]
         update = task.update([*replayed, *new_takes * -(-len(replayed) // (2 * len(new_takes)))])
@@ -91,21 +94,30 @@ class Enroller:
 
     def with_takes(self, profile: Profile, takes: Sequence[Take]) -> Profile:
         """Change which takes an own-phrase profile matches against, and nothing else."""
-        self.check(_labels(takes), own_phrases=True)
-        assert profile.matcher
-        earlier = dict(zip(profile.takes, profile.matcher.templates, strict=True))
-        new = [take for take in takes if take not in earlier]
-        takes = [*(take for take in takes if take in earlier), *new]
-        matcher = Matcher.of(
-            profile.matcher.metric,
-            [(take.text, self.recogniser.phrase_features(take, profile.paddings)) for take in new],
-            [earlier[take] for take in takes if take in earlier],
-        )
-        matcher = replace(matcher, usual_distance=profile.matcher.usual_distance)
-        report = msgspec.structs.replace(
-            _counted(profile, takes), look_alikes=matcher.look_alikes()
-        )
+        earlier = profile.matcher
+        assert earlier
+        if not earlier.is_validated:
+            return self.enroll(takes, own_phrases=True)
+        self._check_takes(takes, own_phrases=True)
+        view = View(self.recogniser, profile.paddings)
+        known = dict(zip((take.digest for take in profile.takes), earlier.templates, strict=True))
+        templates = [
+            replace(known[take.digest], text=take.text)
+            if take.digest in known
+            else template_of(take.text, view.features(take), earlier.metric)
+            for take in takes
+        ]
+        matcher = build_matcher(earlier.recipe, earlier.metric, templates, earlier)
+        report = msgspec.structs.replace(_counted(profile, takes), look_alikes=look_alikes(matcher))
         return replace(profile, takes=(*takes,), matcher=matcher, report=report)
+
+    def _check_takes(self, takes: Sequence[Take], *, own_phrases: bool) -> None:
+        """Corrections are bounded anyway, so a full profile still accepts them."""
+        enrolled = [take for take in takes if not take.correction]
+        corrected = {take.text: take for take in takes if take.correction}
+        texts = {take.text for take in enrolled}
+        counted = [*enrolled, *(take for text, take in corrected.items() if text not in texts)]
+        self.check([(take.text, take.source) for take in counted], own_phrases=own_phrases)
 
     def _learner(self, task: Task) -> Learner:
         model, threads = self.recogniser.model, self.recogniser.threads
@@ -139,10 +151,6 @@ def _is_worse(after: Score, before: Score) -> bool:
     if after.error == before.error:
         return after.loss > _CLEARLY_WORSE * before.loss
     return after.error > before.error and after.loss > before.loss
-
-
-def _labels(takes: Iterable[Take]) -> list[tuple[str, str]]:
-    return [(take.text, take.source) for take in takes]
 
 
 def _counted(profile: Profile, takes: Sequence[Take]) -> Report:

@@ -33,8 +33,6 @@ Update = Callable[[Engine, float, Generator], float]
 class Score(NamedTuple):
     error: float
     loss: float
-    usual_distance: float | None = None
-    """Of own phrases' takes from the phrase that they say."""
 
 
 @dataclass(frozen=True)

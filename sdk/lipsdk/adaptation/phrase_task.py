@@ -3,29 +3,30 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
-from itertools import combinations
 from statistics import fmean
 
 import numpy as np
 from numpy.random import Generator
 
 from lipsdk.adaptation.learning import Schedule, Score, Update
+from lipsdk.adaptation.metric_fitting import personal_metric
 from lipsdk.arrays import Floats, Paddings, is_zero
 from lipsdk.crops.augmentation import vary
 from lipsdk.crops.rendering import frame_count
 from lipsdk.decoding.decoder import softmax
 from lipsdk.endpointing.vad import trimmed
 from lipsdk.engines import Engine
+from lipsdk.matching.building import build_matcher, template_of
 from lipsdk.matching.dtw import alignments
-from lipsdk.matching.lda import Metric, fit_metric
-from lipsdk.matching.matcher import TEMPERATURE, Matcher
+from lipsdk.matching.lda import Metric, join_layers, split_layers
+from lipsdk.matching.matcher import Matcher
+from lipsdk.matching.recipe import current_recipe
+from lipsdk.matching.validation import held_out_distances
 from lipsdk.model_file import Objective
-from lipsdk.recognition import Recogniser
+from lipsdk.recognition import Recogniser, View
 from lipsdk.takes import Take
 
 _STRENGTH = 0.4
-_COPIES = 4
-_MAX_METRIC_TAKES = 120
 _BATCH_PHRASES = 5
 _BATCH_FRAMES = 300
 _STEPS = 20
@@ -55,11 +56,13 @@ class PhraseTask:
         """Two varied takes each of a phrase and of those nearest to it make a batch."""
         guide = self._guide = self._guide or self.matcher(self._zero, takes)
         groups = _by_text([self._trimmed(take) for take in takes])
-        crop = self._recogniser.crop
+        crop, nearest = self._recogniser.crop, held_out_distances(guide).argsort(1)
 
         def update(engine: Engine, rate: float, rng: Generator) -> float:
-            anchor = guide.templates[rng.integers(len(guide.templates))]
-            texts = dict.fromkeys([anchor.text, anchor.rival, *rng.permutation(guide.phrases)])
+            anchor = rng.integers(len(nearest))
+            texts = dict.fromkeys(
+                [guide.templates[anchor].text, *(guide.phrases[n] for n in nearest[anchor])]
+            )
             chosen = [
                 take for text in list(texts)[:_BATCH_PHRASES] for take in _two_of(groups[text], rng)
             ]
@@ -80,40 +83,18 @@ class PhraseTask:
 
     def score(self, paddings: Paddings, learned: Sequence[Take], spare: Sequence[Take]) -> Score:
         matcher = self.matcher(paddings, learned)
-        distances = np.array([matcher.distances(self._features(take, paddings)) for take in spare])
+        view = View(self._recogniser, paddings)
+        distances = np.array([matcher.distances(view.features(take)) for take in spare])
         truths = [matcher.phrases.index(take.text) for take in spare]
-        own = np.arange(len(spare)), truths
-        chances = softmax(-distances / TEMPERATURE)[own]
-        return Score(
-            error=float(np.mean(distances.argmin(1) != truths)),
-            loss=-float(np.log(chances).mean()),
-            usual_distance=float(np.median(distances[own])),
-        )
-
-    def _features(self, take: Take, paddings: Paddings) -> Floats:
-        return self._recogniser.features(self._trimmed(take), paddings)
+        chances = matcher.shares(distances)[np.arange(len(spare)), truths]
+        return Score(float(np.mean(distances.argmin(1) != truths)), -float(np.log(chances).mean()))
 
     def _new_matcher(self, paddings: Paddings, takes: Sequence[Take]) -> Matcher:
-        features = {take: self._features(take, paddings) for take in takes}
-        groups = _by_text(takes).values()
-        few = [t for group in groups for t in group[-max(_MAX_METRIC_TAKES // len(groups), 2) :]]
-        repeats = [
-            (a, b)
-            for a, b in combinations(range(len(few)), 2)
-            if b - a <= 2 and few[a].text == few[b].text
-        ]
-        rng = np.random.default_rng(0)
-        copies = [self._varied(take, paddings, rng) for take in few * _COPIES]
-        copied = [(index % len(few), len(few) + index) for index in range(len(copies))]
-        metric = fit_metric([*(features[take] for take in few), *copies], [repeats, copied])
-        return Matcher.of(metric, [(take.text, features[take]) for take in takes])
-
-    def _varied(self, take: Take, paddings: Paddings, rng: Generator) -> Floats:
-        take, crop = self._trimmed(take), self._recogniser.crop
-        frames = frame_count(take.duration_s * rng.uniform(0.9, 1.1), crop)
-        crops = vary(take, crop, frames, rng, _STRENGTH)
-        features: Floats = self._recogniser.batch_features(crops[None], paddings)[0]
-        return features
+        speech = [self._trimmed(take) for take in takes]
+        features = {take: self._recogniser.features(take, paddings) for take in speech}
+        metric = personal_metric(self._recogniser, paddings, features)
+        templates = [template_of(take.text, features[take], metric) for take in speech]
+        return build_matcher(current_recipe(), metric, templates)
 
 
 def pairing_loss(features: Floats, metric: Metric) -> tuple[float, Floats]:
@@ -121,9 +102,7 @@ def pairing_loss(features: Floats, metric: Metric) -> tuple[float, Floats]:
 
     Clips `2n` and `2n + 1` say the same phrase, and no others do.
     """
-    projected = metric.project(features)
-    lengths = np.linalg.norm(projected, axis=-1, keepdims=True) + np.float32(1e-6)
-    units = projected / lengths
+    units = join_layers(projected := metric.project(features))
     clips, frames, width = units.shape
     firsts, seconds = np.triu_indices(clips, 1)
     shares = np.zeros((clips, frames, clips, frames), np.float32)
@@ -140,8 +119,18 @@ def pairing_loss(features: Floats, metric: Metric) -> tuple[float, Floats]:
     towards = ((shares * pulls[:, None, :, None]).reshape(len(flat), -1) @ flat).reshape(
         units.shape
     )
-    across = (towards - units * (towards * units).sum(-1, keepdims=True)) / lengths
-    return loss, across @ metric.projection.T
+    layers = zip(projected, split_layers(towards, metric.widths), metric.projections, strict=True)
+    gradients = np.concatenate([_through_unit(x, g) @ matrix.T for x, g, matrix in layers], -1)
+    # The metric removes each clip's mean.
+    return loss, (gradients - gradients.mean(1, keepdims=True)) * np.float32(len(projected) ** -0.5)
+
+
+def _through_unit(vectors: Floats, gradients: Floats) -> Floats:
+    """The gradient for vectors, given that for the same scaled to length 1."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True) + np.float32(1e-6)
+    units = vectors / lengths
+    across: Floats = (gradients - units * (gradients * units).sum(-1, keepdims=True)) / lengths
+    return across
 
 
 def _by_text(takes: Sequence[Take]) -> dict[str, list[Take]]:

@@ -14,6 +14,7 @@ from lipsdk.errors import EnrollmentError
 from lipsdk.manifest import Vocabulary
 from lipsdk.profiles.profile import Profile
 from lipsdk.profiles.retention import merged
+from lipsdk.recognition import View
 from lipsdk.takes import Take
 from lipsdk.utterances import Utterance
 
@@ -96,7 +97,7 @@ class _ProfileStudent:
 
     def readings(self) -> list[Utterance]:
         matcher = self.profile.matcher if self.profile else None
-        return [self._recogniser.read(take, self._paddings, matcher) for take in self._takes]
+        return list(map(View(self._recogniser, self._paddings, matcher).read, self._takes))
 
     def log_probs(self) -> list[Floats]:
         return [self._recogniser.log_probs(take, self._paddings) for take in self._takes]

@@ -15,12 +15,14 @@ from lipsdk.cli import options
 @click.argument("clip_list", type=options.PATH, metavar="CLIPS.csv")
 @options.profile()
 @options.row_filters
+@options.min_confidence
 @options.reading
 def command(
     clip_list: Path,
     profile: str | None,
     speaker: str | None,
     split: str | None,
+    min_confidence: float | None,
     model: Path | None,
     threads: int | None,
     as_json: bool,
@@ -29,6 +31,7 @@ def command(
     """Score readings of a list of labelled clips."""
     clips, faults = options.chosen_clips(clip_list, speaker, split), options.Faults()
     reader = lipsdk.load(model, threads=threads).with_profile(profile)
+    reader = reader.with_min_confidence(min_confidence)
     evaluation = reader.evaluate(clips, mouth_crops=mouth_crops, on_fault=faults)
     print(json.dumps(asdict(evaluation)) if as_json else evaluation)
     sys.exit(faults.exit_status)

@@ -69,6 +69,12 @@ model = click.option(
 threads = click.option("--threads", type=COUNT, metavar="N", help="most threads for the network")
 as_json = click.option("--json", "as_json", is_flag=True, help="print JSON")
 mouth_crops = click.option("--mouth-crops", is_flag=True, help="the video shows only a mouth")
+min_confidence = click.option(
+    "--min-confidence",
+    type=Number(0, 1),
+    metavar="X",
+    help='say "unknown" below this: higher for fewer wrong readings',
+)
 reading = together(model, threads, as_json, mouth_crops)
 row_filters = together(
     click.option("--speaker", metavar="NAME", help="use only this speaker's rows"),

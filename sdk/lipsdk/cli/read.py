@@ -27,6 +27,7 @@ _log = logging.getLogger(__name__)
 @click.option("--phrases", type=options.PATH, metavar="FILE", help="read only these, one a line")
 @click.option("--hot-words", type=options.PATH, metavar="FILE", help="favour these, one a line")
 @options.profile()
+@options.min_confidence
 @options.reading
 @click.option("--live", is_flag=True, help="read a camera until Ctrl-C or q")
 @click.option(
@@ -44,6 +45,7 @@ def command(
     phrases: Path | None,
     hot_words: Path | None,
     profile: str | None,
+    min_confidence: float | None,
     model: Path | None,
     threads: int | None,
     as_json: bool,
@@ -68,6 +70,7 @@ def command(
         lipsdk.read_phrase_file(path) if path else () for path in (phrases, hot_words)
     )
     reader = lipsdk.load(model, threads=threads).with_profile(profile)
+    reader = reader.with_min_confidence(min_confidence)
     reader = reader.expecting(phrases=only, hot_words=favoured)
     faults = options.Faults()
     with ExitStack() as stack:

@@ -33,10 +33,10 @@ class Decoder:
         self.grammar = Grammar(vocabulary)
         self._search = choose_search(self.grammar, phrases, hot_words)
 
-    def read(self, log_probs: Floats, take: Take) -> Utterance:
+    def read(self, log_probs: Floats, take: Take, min_confidence: float | None = None) -> Utterance:
         if self.grammar.vocabulary.task == "words":
             chances = np.exp(log_probs, dtype=np.float64)
-            return choose(self.grammar.vocabulary.tokens, chances, 1.0, take)
+            return choose(self.grammar.vocabulary.tokens, chances, 1.0, take, min_confidence)
         sentences = self._search(log_probs)
         if not sentences:
             return Utterance(None, 0.0, (), (), take)
@@ -47,7 +47,7 @@ class Decoder:
             Alternative(" ".join(sentence.words), float(chance))
             for sentence, chance in zip(sentences[:MAX_ALTERNATIVES], chances, strict=False)
         )
-        if known < 0.5:
+        if known < 0.5 if min_confidence is None else guesses[0].confidence < min_confidence:
             return Utterance(None, guesses[0].confidence, (), guesses, take)
         words = tuple(self._words(log_probs, sentences, chances, take))
         return Utterance(guesses[0].text, guesses[0].confidence, words, guesses, take)
@@ -80,12 +80,15 @@ class Decoder:
             yield Word(word, float(starts_s[first]), float(ends_s[end - 1]), confidence)
 
 
-def choose(texts: Sequence[str], shares: Doubles, known: float, take: Take) -> Utterance:
+def choose(
+    texts: Sequence[str], shares: Doubles, known: float, take: Take, min_confidence: float | None
+) -> Utterance:
     """Answer from a closed set. `known` is the chance that what was said is in the set at all."""
     ranked = np.argsort(-shares, kind="stable")[:MAX_ALTERNATIVES]
     guesses = tuple(Alternative(texts[index], known * float(shares[index])) for index in ranked)
     best = guesses[0]
-    if known < 0.5 or shares.max() < _MIN_SHARE:
+    is_unsure = known < 0.5 or shares.max() < _MIN_SHARE
+    if is_unsure if min_confidence is None else best.confidence < min_confidence:
         return Utterance(None, best.confidence, (), guesses, take)
     word = Word(best.text, take.start_s, take.end_s, best.confidence)
     return Utterance(best.text, best.confidence, (word,), guesses, take)

@@ -50,10 +50,11 @@ class Stream(Generic[Result]):
         push_to_talk: bool = False,
         pause_s: float | None = None,
         source: str = "camera",
+        advise: Callable[[], tuple[Advice, ...]] = tuple,
     ) -> None:
         if pause_s is not None and not 0 < pause_s < math.inf:
             raise FrameError(f"pause_s must be a positive number of seconds, not {pause_s}")
-        self._handle = handle
+        self._handle, self._advise = handle, advise
         options = replace(STREAM, pause_s=pause_s or STREAM.pause_s)
         self._endpointer = Endpointer(source, options, push_to_talk=push_to_talk)
         self._advisor = Advisor()
@@ -62,7 +63,7 @@ class Stream(Generic[Result]):
 
     @property
     def status(self) -> Status:
-        speaking, advice = self._endpointer.speaking, self._advisor.now()
+        speaking, advice = self._endpointer.speaking, (*self._advisor.now(), *self._advise())
         if (latest := self._tracker.latest) is None:
             return Status(speaking, advice, None, None)
         face = latest.face

@@ -1,84 +1,113 @@
-"""A person's own measure of likeness between frames.
+"""A person's own measure of likeness between frames, by linear discriminant analysis.
 
-Two takes of one phrase differ in light, pose and effort. Projecting the network's features so that
-these differences shrink leaves the directions that tell the phrases apart.
+A take and an augmented copy of it differ in light, pose and pace. Projecting the network's features
+so that these differences shrink leaves the directions that tell mouth shapes apart. This needs no
+labels, so a mislabelled take cannot spoil it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from lipsdk.arrays import Floats
-from lipsdk.matching.dtw import alignments
+from lipsdk.arrays import Doubles, Floats, Indices
 
 _PRINCIPAL_WIDTH = 256
-_WIDTH = 96
+_PRINCIPAL_FRAMES = 2000
+_WIDTH = 128
 _RIDGE = 0.05
-_EVENING_POWER = 0.2
-_COARSE_WIDTH = 24
+# Near 0.5 the kept directions vary equally, so the faint ones that part look-alikes count too.
+_WHITENING_POWER = 0.45
+_TINY = np.float32(1e-6)
 
-Pairs = Sequence[tuple[int, int]]
+
+class Copy(NamedTuple):
+    """The features of an augmented copy of a take, and of the take itself."""
+
+    features: Floats
+    original: Floats
+    frames: Indices
+    """The original's frame that each of the copy's shows."""
 
 
 @dataclass(frozen=True, eq=False)
 class Metric:
-    centre: Floats
-    projection: Floats
+    projections: tuple[Floats, ...]
+    """One for each layer of the features."""
+    centre: Floats | None = None
+    """By default each utterance's own mean, which is mostly the day's face and light."""
 
-    def project(self, features: Floats) -> Floats:
-        return (features - self.centre) @ self.projection
+    @property
+    def widths(self) -> list[int]:
+        """Of the layers of an embedding."""
+        return [projection.shape[1] for projection in self.projections]
+
+    def project(self, features: Floats) -> list[Floats]:
+        """`[..., frame, feature]` to each layer's `[..., frame, width]`."""
+        centred = features - (
+            features.mean(-2, keepdims=True) if self.centre is None else self.centre
+        )
+        layers = split_layers(centred, [len(projection) for projection in self.projections])
+        return [layer @ matrix for layer, matrix in zip(layers, self.projections, strict=True)]
 
     def embed(self, features: Floats) -> Floats:
-        return unit(self.project(features))
+        return join_layers(self.project(features))
+
+    def appearance(self, features: Floats) -> Floats:
+        """What removing the mean takes from the first layer, as a unit vector."""
+        mean = features[:, : len(self.projections[0])].mean(0)
+        return unit(mean - mean.mean())
 
 
-def fit_metric(sequences: Sequence[Floats], kinds_of_pair: Sequence[Pairs]) -> Metric:
-    """Each pair indexes two sequences that say the same. Every kind of pair counts equally."""
-    frames = np.concatenate(sequences)
-    centre = frames.mean(0)
-    frames -= centre
-    basis = _principal_basis(frames[:: 1 + len(frames) // 2000])
-    frames = frames @ basis
-    reduced = np.split(frames, np.cumsum([len(sequence) for sequence in sequences])[:-1])
-    total = (frames.T @ frames).astype(np.float64) / len(frames)
+def fit_metric(copies: Sequence[Copy], widths: Sequence[int]) -> Metric:
+    """`widths` are those of the layers that lie side by side in the features."""
+    varied = np.concatenate([copy.features - copy.features.mean(0) for copy in copies])
+    plain = np.concatenate([c.original[c.frames] - c.original.mean(0) for c in copies])
+    return Metric(
+        tuple(map(_discriminants, split_layers(varied, widths), split_layers(plain, widths)))
+    )
+
+
+def split_layers(frames: Floats, widths: Sequence[int]) -> list[Floats]:
+    return np.split(frames, np.cumsum(widths)[:-1], -1)
+
+
+def join_layers(layers: Iterable[Floats]) -> Floats:
+    """Unit vectors whose cosine is the mean of the layers' cosines."""
+    units = [unit(layer) for layer in layers]
+    joined: Floats = np.concatenate(units, -1) * np.float32(len(units) ** -0.5)
+    return joined
+
+
+def unit(vectors: Floats) -> Floats:
+    units: Floats = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + _TINY)
+    return units
+
+
+def _discriminants(varied: Floats, plain: Floats) -> Floats:
+    stride = 1 + 2 * len(varied) // _PRINCIPAL_FRAMES
+    basis = _principal_basis(np.concatenate([varied[::stride], plain[::stride]]))
+    varied, plain = varied @ basis, plain @ basis
+    total = (2 * _covariance(varied) + _covariance(plain)) / 3
     ridge = (_RIDGE * np.trace(total) / len(total) + 1e-9) * np.eye(len(total))
-    spreads, axes = np.linalg.eigh(total + ridge)
-    rough = (axes / spreads**0.25).astype(np.float32)
-    guides = [unit(sequence @ rough) for sequence in reduced]
-    nuisance = ridge + sum(_scatter(reduced, guides, pairs) for pairs in kinds_of_pair if pairs)
-    whitening = np.linalg.inv(np.linalg.cholesky(nuisance)).T
+    whitening = np.linalg.inv(np.linalg.cholesky(_covariance(varied - plain) / 2 + ridge)).T
     gains, axes = np.linalg.eigh(whitening.T @ total @ whitening)
-    evened = axes[:, -_WIDTH:] / np.maximum(gains[-_WIDTH:], 0.1) ** _EVENING_POWER
-    return Metric(centre, (basis @ whitening @ evened).astype(np.float32))
+    kept = axes[:, -_WIDTH:] / np.maximum(gains[-_WIDTH:], 0.1) ** _WHITENING_POWER
+    projection: Floats = (basis @ whitening @ kept).astype(np.float32)
+    return projection
 
 
-def coarse(embedded: Floats) -> Floats:
-    """Only the strongest directions. The weak ones part even two takes of the same phrase."""
-    return unit(embedded[:, -_COARSE_WIDTH:])
+def _covariance(frames: Floats) -> Doubles:
+    covariance: Doubles = (frames.T @ frames).astype(np.float64) / len(frames)
+    return covariance
 
 
 def _principal_basis(frames: Floats) -> Floats:
     """Power iteration: a full decomposition would take longer than the rest of enrollment."""
-    width = min(_PRINCIPAL_WIDTH, frames.shape[1])
-    basis = np.random.default_rng(0).standard_normal((frames.shape[1], width), np.float32)
+    if (width := frames.shape[1]) <= _PRINCIPAL_WIDTH:
+        return np.eye(width, dtype=np.float32)
+    basis = np.random.default_rng(0).standard_normal((width, _PRINCIPAL_WIDTH), np.float32)
     for _ in range(2):
         basis = np.linalg.qr(frames.T @ (frames @ basis))[0]
     return basis
-
-
-def _scatter(sequences: Sequence[Floats], guides: Sequence[Floats], pairs: Pairs) -> Floats:
-    """The covariance of what differs between the pairs' aligned frames."""
-    shares = alignments([guides[a] for a, _ in pairs], [guides[b] for _, b in pairs])
-    differences = []
-    for (first, second), aligned in zip(pairs, shares, strict=True):
-        rows, columns = aligned.nonzero()
-        differences.append(sequences[first][rows] - sequences[second][columns])
-    stacked = np.concatenate(differences)
-    scatter: Floats = stacked.T @ stacked / (2 * len(stacked))
-    return scatter
-
-
-def unit(vectors: Floats) -> Floats:
-    units: Floats = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + np.float32(1e-6))
-    return units

@@ -1,124 +1,137 @@
 """A person's own phrases, recognised by the takes that they lie closest to."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
-from statistics import fmean
 
 import numpy as np
 
-from lipsdk.arrays import Doubles, Floats
+from lipsdk.arrays import Doubles, Floats, Indices
 from lipsdk.decoding.decoder import choose, logistic, softmax
 from lipsdk.matching.dtw import Templates
-from lipsdk.matching.lda import Metric, coarse
+from lipsdk.matching.lda import Metric
+from lipsdk.matching.recipe import Cues, Recipe
+from lipsdk.matching.wccn import Scatter
 from lipsdk.takes import Take
 from lipsdk.utterances import Utterance
 
-TEMPERATURE = 0.025
-
-_TAKES_TEMPERATURE = 0.05
-_NEIGHBOURS = 5
-_CROWDING_SHARE = 0.5
-_LOOK_ALIKE_MARGIN = 0.65
-_USUAL_COARSE_DISTANCE = 0.8
-# A logistic fit on enrolled and left-out phrases. Past the limit an utterance is more likely not
-# enrolled at all. It grows with the distance to the second phrase, with how far the person's own
-# takes fall from each other, and with the log of the utterance's frames.
-_LEAST_LIMIT = 0.264
-_LIMIT_GROWTH = np.array([0.142, 0.245, 0.051])
-_LIMIT_SOFTNESS = 0.03
-# With one take of each phrase, only their crowding shows a very regular talker.
-_ONE_TAKE_DISTANCE = 0.6
-_LIMIT_OF_CROWDING = 0.9
+# The log distances in appearance that are usual within one sitting, and between two.
+_SAME_DAY, _NEW_DAY = -3.0, -2.0
 
 
 @dataclass(frozen=True, eq=False)
 class Template:
-    """One take under the metric, and how near the other phrases came when it was added."""
+    """One take under the metric."""
 
     text: str
     frames: Floats
-    crowding: float
-    """The mean distance to the nearest few."""
-    rival: str
-    rival_margin: float
-    """The distance to the nearest, as a share of the distance to the next few."""
+    appearance: Floats | None = None
+    doubtful: bool = False
+    """Whether it is kept out of matching."""
+    offset: float = 0.0
+    """Added to every distance from it."""
 
 
 @dataclass(frozen=True, eq=False)
 class Matcher:
+    """`matching.building` makes and changes one."""
+
+    recipe: Recipe
     metric: Metric
     templates: tuple[Template, ...]
-    usual_distance: float | None = None
-    """How far takes that were set aside lay from their own phrase, if any were."""
+    scatter: Scatter
+    pair_distances: Floats | None = None
+    """`[template, template]` under the metric alone, which no label has shaped."""
 
-    @classmethod
-    def of(
-        cls, metric: Metric, takes: Sequence[tuple[str, Floats]], kept: Sequence[Template] = ()
-    ) -> "Matcher":
-        """Add takes, as their texts and features, after the templates that are `kept`."""
-        added = [(text, metric.embed(features)) for text, features in takes]
-        # Comparing with one take of each phrase keeps the work in step with the number of takes.
-        latest = dict([*((template.text, template.frames) for template in kept), *added])
-        others = Templates(list(latest.values()))
-        coarse_others = Templates([coarse(frames) for frames in latest.values()])
-        templates = list(kept)
-        for text, frames in added:
-            is_other = np.array([other != text for other in latest])
-            crowding = np.sort(others.distances(frames)[is_other])[:_NEIGHBOURS].mean()
-            distances = np.where(is_other, coarse_others.distances(coarse(frames)), np.inf)
-            nearest, *following = np.sort(distances[is_other])[:_NEIGHBOURS].tolist()
-            margin = nearest / max(fmean(following or [_USUAL_COARSE_DISTANCE]), 0.1)
-            rival = list(latest)[distances.argmin()]
-            templates.append(Template(text, frames, float(crowding), rival, margin))
-        return cls(metric, tuple(templates))
+    @property
+    def is_validated(self) -> bool:
+        """False for one from a version 1 profile, whose takes were not compared."""
+        return self.pair_distances is not None
 
     @cached_property
     def phrases(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(template.text for template in self.templates))
 
-    def read(self, features: Floats, take: Take) -> Utterance:
+    @cached_property
+    def labels(self) -> Indices:
+        """Each template's place in `phrases`."""
+        places = {phrase: place for place, phrase in enumerate(self.phrases)}
+        return np.array([places[template.text] for template in self.templates])
+
+    @cached_property
+    def members(self) -> list[Indices]:
+        """The templates that each phrase is matched by. One with only doubtful takes has those."""
+        trusted = np.array([not template.doubtful for template in self.templates])
+        groups = (np.flatnonzero(self.labels == place) for place in range(len(self.phrases)))
+        return [group[trusted[group]] if trusted[group].any() else group for group in groups]
+
+    def read(self, features: Floats, take: Take, min_confidence: float | None = None) -> Utterance:
         distances = self.distances(features)
-        nearest, second = np.sort(distances)[:2].tolist()
-        known = logistic((self._limit(second, len(features)) - nearest) / _LIMIT_SOFTNESS)
-        return choose(self.phrases, softmax(-distances / TEMPERATURE), known, take)
+        known = logistic(self.recipe.log_odds(self.cues(features, distances)))
+        utterance = choose(self.phrases, self.shares(distances), known, take, min_confidence)
+        if min_confidence is None and utterance.confidence < self.recipe.min_confidence:
+            return replace(utterance, text=None, words=())
+        return utterance
 
     def distances(self, features: Floats) -> Doubles:
         """How far an utterance lies from each phrase."""
-        # A bland take lies near everything, and would win too often.
-        handicaps = _CROWDING_SHARE * (self._crowding - self._crowding.mean())
-        distances = self._layout.distances(self.metric.embed(features)) - handicaps
-        nearness = np.bincount(self._labels, np.exp(-distances / _TAKES_TEMPERATURE))
-        soft_minimum: Doubles = -_TAKES_TEMPERATURE * np.log(nearness / np.bincount(self._labels))
+        embedding = self.scatter.normalise(self.metric.embed(features))
+        return self.by_phrase(self._layout.distances(embedding) + self._offsets)
+
+    def by_phrase(self, distances: Floats) -> Doubles:
+        """`[..., template]` to `[..., phrase]` by a soft minimum. An infinite one is left out."""
+        temperature = self.recipe.takes_temperature
+        nearness = np.exp(-distances.astype(np.float64) / temperature)
+        sums = np.stack([nearness[..., group].sum(-1) for group in self.members], -1)
+        counts = np.stack([np.isfinite(distances[..., g]).sum(-1) for g in self.members], -1)
+        with np.errstate(divide="ignore"):
+            soft_minimum: Doubles = -temperature * np.log(sums / np.maximum(counts, 1))
         return soft_minimum
 
-    def look_alikes(self) -> tuple[tuple[str, str], ...]:
-        close = (
-            template
-            for template in sorted(self.templates, key=lambda template: template.rival_margin)
-            if template.rival_margin < _LOOK_ALIKE_MARGIN and template.rival in self.phrases
-        )
-        return tuple(dict.fromkeys(self._in_order(t.text, t.rival) for t in close))
+    def shares(self, distances: Doubles) -> Doubles:
+        """The chance of each phrase, given that one of them was said."""
+        return softmax(-distances / self.recipe.temperature)
 
-    def _in_order(self, *pair: str) -> tuple[str, str]:
-        first, second = sorted(pair, key=self.phrases.index)
-        return first, second
+    def cues(self, features: Floats, distances: Doubles) -> Cues:
+        """What tells an enrolled phrase from other speech.
 
-    def _limit(self, second_distance: float, frames: int) -> float:
-        usual = _ONE_TAKE_DISTANCE if self.usual_distance is None else self.usual_distance
-        limit = _LEAST_LIMIT + float(_LIMIT_GROWTH @ [second_distance, usual, np.log(frames)])
-        if self.usual_distance is None:
-            return min(limit, _LIMIT_OF_CROWDING * float(self._crowding.mean()))
-        return limit
+        `spread` is how far the best phrase's takes lie from each other, unless it has a `single`
+        one. `change` is how unlike them the face looks. On a `new_day` their spread says less.
+        """
+        best, second = np.argsort(distances)[:2].tolist()
+        spread = self._spread(self.members[best])
+        change = self._change(features, self.members[best])
+        new_day = min(max((change - _SAME_DAY) / (_NEW_DAY - _SAME_DAY), 0.0), 1.0)
+        return {
+            "constant": 1.0,
+            "nearest": float(distances[best]),
+            "second": float(distances[second]),
+            "log_frames": math.log(len(features)),
+            "log_phrases": math.log(len(distances)),
+            "spread": spread or 0.0,
+            "single": float(spread is None),
+            "change": change,
+            "new_day": new_day,
+            "new_day_spread": new_day * (spread or 0.0),
+            "new_day_single": new_day * (spread is None),
+        }
+
+    def _spread(self, group: Indices) -> float | None:
+        if self.pair_distances is None or len(group) < 2:
+            return None
+        return float(np.sort(self.pair_distances[np.ix_(group, group)])[:, 1].mean())
+
+    def _change(self, features: Floats, group: Indices) -> float:
+        now = self.metric.appearance(features)
+        earlier = (self.templates[index].appearance for index in group)
+        likeness = max((float(now @ one) for one in earlier if one is not None), default=1.0)
+        return math.log(max(1 - likeness, 1e-3))
 
     @cached_property
     def _layout(self) -> Templates:
-        return Templates([template.frames for template in self.templates])
+        frames = [self.scatter.normalise(template.frames) for template in self.templates]
+        return Templates(frames, self.recipe.warping)
 
     @cached_property
-    def _labels(self) -> list[int]:
-        return [self.phrases.index(template.text) for template in self.templates]
-
-    @cached_property
-    def _crowding(self) -> Doubles:
-        return np.array([template.crowding for template in self.templates])
+    def _offsets(self) -> Floats:
+        return np.array([template.offset for template in self.templates], np.float32)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from lipsdk.archive import ArchiveFormat
 from lipsdk.arrays import Paddings, StrPath
 from lipsdk.errors import LipsdkError, ProfileError
-from lipsdk.limits import MAX_PHRASES, MAX_PROFILE_BYTES, MAX_TAKES
+from lipsdk.limits import MAX_PROFILE_BYTES
 from lipsdk.matching.matcher import Matcher
 from lipsdk.profiles import take_format
 from lipsdk.profiles.matcher_format import (
@@ -28,11 +28,10 @@ from lipsdk.profiles.matcher_format import (
     read_matcher,
 )
 from lipsdk.profiles.migration import Version1Take
-from lipsdk.profiles.retention import CORRECTIONS_A_TEXT
+from lipsdk.profiles.retention import MAX_STORED_TAKES
 from lipsdk.takes import Take
 
 _FORMAT = ArchiveFormat("lipprofile", 2, MAX_PROFILE_BYTES, ProfileError, private=True)
-_MAX_STORED_TAKES = MAX_TAKES + CORRECTIONS_A_TEXT * MAX_PHRASES
 _DTYPES = {"u8": "u1", "f32": "<f4", "f64": "<f8"}
 # Anything larger would become infinity on its way through the network.
 _LARGEST_VALUE = 1e6
@@ -150,7 +149,7 @@ class _Entry(Struct):
     model_name: str
     report: Report
     paddings: dict[str, tuple[Size, ...]]
-    takes: Annotated[list[int | Version1Take], Meta(max_length=_MAX_STORED_TAKES)]
+    takes: Annotated[list[int | Version1Take], Meta(max_length=MAX_STORED_TAKES)]
     phrases: MatcherHeader | None
 
 

@@ -6,10 +6,12 @@ from dataclasses import replace
 from datetime import date
 from itertools import pairwise
 
+from lipsdk.limits import MAX_PHRASES, MAX_TAKES
 from lipsdk.takes import Take
 
 CORRECTIONS_A_TEXT = 5
 """So a profile of three takes a phrase stops growing at under three times its first size."""
+MAX_STORED_TAKES = MAX_TAKES + CORRECTIONS_A_TEXT * MAX_PHRASES
 VOCABULARY_CORRECTIONS = 60
 """In all, where a profile is for the model's vocabulary: its sentences seldom recur."""
 
