@@ -8,6 +8,8 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
+from typing import Any
+from urllib.parse import urlsplit
 
 import cv2
 import numpy as np
@@ -45,9 +47,9 @@ def run(subject: Subject) -> None:
             cpu_s(lambda f=frames: baseline.read_frames(f)) / FRAMES,
             cpu_s(lambda t=timed: streamed(subject.reader, t)) / FRAMES,
         )
-        jpegs = [jpeg(frame) for frame in frames]
+        jpegs = [jpeg(cv2.resize(frame, SENT_PX)) for frame in frames]
         theirs_s = cpu_s(lambda j=jpegs: baseline.read_frames(map(unpacked, j)))
-        ours_s = served_cpu_s(subject, jpegs)
+        ours_s = served_cpu_s(subject, frames)
         print_ratio(f"The demo's frame, {name}", theirs_s / FRAMES, ours_s / FRAMES)
 
 
@@ -56,7 +58,7 @@ def cpu_s(work: Work) -> float:
 
 
 def jpeg(frame: Pixels) -> bytes:
-    sent = cv2.cvtColor(cv2.resize(frame, SENT_PX), cv2.COLOR_RGB2BGR)
+    sent = cv2.cvtColor(frame, cv2.COLOR_RGB2BGR)
     return cv2.imencode(".jpg", sent, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
 
 
@@ -65,12 +67,16 @@ def unpacked(content: bytes) -> Pixels:
     return cv2.cvtColor(sent, cv2.COLOR_BGR2RGB)
 
 
-def served_cpu_s(subject: Subject, jpegs: Sequence[bytes]) -> float:
+def served_cpu_s(subject: Subject, frames: Sequence[Pixels]) -> float:
+    """Like the page, this sends only the window that the last reply asked for."""
     with demo(subject) as (server, page):
         ask(page, "Listen", name="me")
-        before_s = sum(server.cpu_times()[:2])
-        for index, content in enumerate(jpegs):
-            ask(page, "Frame", time_s=index / GRID_FPS, jpeg=base64.b64encode(content).decode())
+        before_s, window = sum(server.cpu_times()[:2]), None
+        for index, frame in enumerate(frames):
+            left, top, right, bottom = window or (0, 0, *SENT_PX)
+            part = jpeg(cv2.resize(frame, SENT_PX)[top:bottom, left:right])
+            sent = {"jpeg": base64.b64encode(part).decode(), "size": SENT_PX, "corner": (left, top)}
+            window = ask(page, "Frame", time_s=index / GRID_FPS, **sent)["window"]
         return sum(server.cpu_times()[:2]) - before_s
 
 
@@ -81,15 +87,15 @@ def demo(subject: Subject) -> Iterator[tuple[psutil.Process, ClientConnection]]:
     quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with psutil.Popen(command, env=environment, text=True, **quiet) as server:
         try:
-            origin = server.stdout.readline().strip().rstrip("/")
-            address = f"ws{origin.removeprefix('http')}/socket"
-            with connect(address, origin=origin, proxy=None) as page:
+            _, host, path, *_ = urlsplit(server.stdout.readline().strip())
+            with connect(f"ws://{host}{path}socket", origin=f"http://{host}", proxy=None) as page:
                 yield server, page
         finally:
             server.terminate()
 
 
-def ask(page: ClientConnection, kind: str, **fields: object) -> None:
+def ask(page: ClientConnection, kind: str, **fields: object) -> Any:
     page.send(json.dumps({"type": kind, **fields}))
-    if error := json.loads(page.recv()).get("error"):
-        raise RuntimeError(error)
+    if "error" in (reply := json.loads(page.recv())):
+        raise RuntimeError(reply["error"])
+    return reply["result"]

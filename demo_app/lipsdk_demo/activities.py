@@ -1,38 +1,33 @@
 """The two things done with the camera's frames: recording takes, and reading."""
 
-import io
 from abc import ABC, abstractmethod
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Generic, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
-
 import lipsdk
-from lipsdk_demo.people import Json
+from lipsdk_demo.frames import Frames
+from lipsdk_demo.people import Json, Person
+from lipsdk_demo.requests import Frame
+from lipsdk_demo.sittings import Sitting
 
-_MAX_SIDE_PX = 2048
 _OUTER_LIP_POINTS = 20
-_CORRECTABLE_UTTERANCES = 20
-
 
 Result = TypeVar("Result")
 
 
 class _Activity(ABC, Generic[Result]):
-    _stream: lipsdk.Stream[Result]
+    def __init__(self, stream: lipsdk.Stream[Result]) -> None:
+        self._stream, self._frames = stream, Frames()
 
-    def see(self, jpeg: bytes, time_s: float) -> Json:
-        frame = _decoded(jpeg)
-        results = self._described(self._stream.push(frame, time_s))
+    def see(self, sent: Frame) -> Json:
+        frame = self._frames.paste(sent.jpeg, sent.size, sent.corner)
+        results = self._described(self._stream.push(frame, sent.time_s))
         status = self._stream.status
-        height, width = frame.shape[:2]
-        lips = np.empty((0, 2)) if status.lips is None else status.lips[:_OUTER_LIP_POINTS]
         return {
             "speaking": status.speaking,
             "advice": status.advice,
-            "lips": (lips / (width, height)).round(4).tolist(),
+            "lips": [] if status.lips is None else status.lips[:_OUTER_LIP_POINTS].tolist(),
+            "window": self._frames.window(status.lips),
             "results": results,
         }
 
@@ -54,15 +49,16 @@ class _Activity(ABC, Generic[Result]):
 
 
 class Recording(_Activity[lipsdk.Verdict]):
-    def __init__(self, enrollment: lipsdk.GuidedEnrollment, push_to_talk: bool) -> None:
-        self._enrollment, self._stream = enrollment, enrollment.stream(push_to_talk=push_to_talk)
+    def __init__(self, person: Person, phrases: Sequence[str] | None, push_to_talk: bool) -> None:
+        self._person, self._enrollment = person, person.guide(phrases)
+        super().__init__(self._enrollment.stream(push_to_talk=push_to_talk))
         # Someone who has just sat down needs a moment to get into the picture.
-        enrollment.paused = True
+        self._enrollment.paused = True
+        self._just_saved: str | None = None
 
     def progress(self) -> Json:
-        enrollment = self._enrollment
         keys = "prompt", "done", "total", "rounds", "paused"
-        return {key: getattr(enrollment, key) for key in keys}
+        return {key: getattr(self._enrollment, key) for key in keys} | {"saved": self._just_saved}
 
     def pause(self, paused: bool) -> Json:
         self._enrollment.paused = True
@@ -73,51 +69,35 @@ class Recording(_Activity[lipsdk.Verdict]):
     def interrupt(self) -> None:
         self.pause(self._enrollment.paused)
 
-    def redo(self) -> Json:
+    def redo(self, done: int) -> Json:
+        """Delete the take that the page was offering to redo, if it still is the last attempt."""
+        if not self._just_saved or done != self._enrollment.done:
+            raise lipsdk.EnrollmentError("nothing was deleted, as that is no longer the last take")
         self.interrupt()
         self._enrollment.redo()
+        self._just_saved = None
         return self.progress()
 
+    def close(self) -> None:
+        super().close()
+        self._person.end_guide()
+
     def _described(self, results: list[lipsdk.Verdict]) -> list[Json]:
-        return [self.progress() | {"fault": v.fault} for v in results if v.prompt is not None]
+        described = []
+        for verdict in results:
+            if verdict.prompt is not None:
+                self._just_saved = verdict.prompt if verdict.accepted else None
+                described.append(self.progress() | {"fault": verdict.fault})
+        return described
 
 
 class Listening(_Activity[Json]):
-    def __init__(self, reader: lipsdk.Reader, path: Path, push_to_talk: bool) -> None:
-        self._reader, self._path = reader.with_profile(path), path
-        self._recent: dict[int, lipsdk.Utterance] = {}
-        # `Reader.stream` would keep reading with the profile as it was before any correction.
-        self._stream = lipsdk.Stream(self._read, push_to_talk=push_to_talk)
+    def __init__(self, person: Person, sitting: Sitting, push_to_talk: bool) -> None:
+        def read(take: lipsdk.Take, faults: tuple[lipsdk.Advice, ...]) -> Json:
+            return sitting.read(person, take) | {"fault": faults[0] if faults else None}
 
-    def correct(self, number: int, text: str) -> Json:
-        if (utterance := self._recent.get(number)) is None:
-            raise lipsdk.EnrollmentError("that was too long ago to correct; mouth it again")
-        profile = self._reader.update_profile(self._path, lambda r: r.correct(utterance, text))
-        self._reader = self._reader.with_profile(profile)
-        return {"phrases": profile.phrases}
+        # `Reader.stream` would keep reading with the profile as it was before any change.
+        super().__init__(lipsdk.Stream(read, push_to_talk=push_to_talk))
 
     def _described(self, results: list[Json]) -> list[Json]:
         return results
-
-    def _read(self, take: lipsdk.Take, faults: tuple[lipsdk.Advice, ...]) -> Json:
-        number = max(self._recent, default=0) + 1
-        utterance = self._recent[number] = self._reader.read_take(take)
-        self._recent.pop(number - _CORRECTABLE_UTTERANCES, None)
-        return {
-            "number": number,
-            "text": utterance.text,
-            "alternatives": [guess.text for guess in utterance.alternatives],
-            "fault": faults[0] if faults else None,
-        }
-
-
-def _decoded(jpeg: bytes) -> NDArray[np.uint8]:
-    try:
-        with Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as image:
-            if max(image.size) > _MAX_SIDE_PX:
-                raise lipsdk.LimitError(
-                    f"a frame is over the limit of {_MAX_SIDE_PX} pixels a side"
-                )
-            return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
-    except (OSError, Image.DecompressionBombError) as error:
-        raise lipsdk.FrameError("a frame is not a readable JPEG") from error

@@ -14,8 +14,8 @@ import uvicorn
 import lipsdk
 from lipsdk.cli import options
 from lipsdk_demo.app import create_app
+from lipsdk_demo.guard import LOOPBACK, Access
 
-_LOOPBACK = "127.0.0.1"
 _DEFAULT_PORT = 8642
 _MAX_PORT = 65535
 _MAX_MESSAGE_BYTES = 4 << 20
@@ -36,9 +36,9 @@ _log = logging.getLogger(__name__)
 def command(port: int, no_browser: bool, model: Path | None) -> None:
     """Open the demo app in the browser."""
     with _listen(port) as listener:
-        port = listener.getsockname()[1]
+        access = Access(listener.getsockname()[1])
         config = uvicorn.Config(
-            create_app(lipsdk.load(model), port),
+            create_app(lipsdk.load(model), access),
             log_level="warning",
             lifespan="off",
             proxy_headers=False,
@@ -47,19 +47,18 @@ def command(port: int, no_browser: bool, model: Path | None) -> None:
             # An answer to a ping would wait behind the frames while the server is learning.
             ws_ping_interval=None,
         )
-        address = f"http://{_LOOPBACK}:{port}/"
         with suppress(KeyboardInterrupt):
-            print(address)
+            print(access.address, flush=True)
             _log.info("The demo is at this address until you press Ctrl-C.")
             if not no_browser:
                 # Some browsers do not return until they are closed.
-                Thread(target=_open_browser, args=[address], daemon=True).start()
+                Thread(target=_open_browser, args=[access.one_time_address], daemon=True).start()
             uvicorn.Server(config).run([listener])
 
 
 def _listen(port: int) -> socket.socket:
     try:
-        return socket.create_server((_LOOPBACK, port))
+        return socket.create_server((LOOPBACK, port))
     except OSError as error:
         cause = "is in use" if error.errno == errno.EADDRINUSE else "cannot be opened"
         raise lipsdk.SetupError(f"port {port} {cause}; choose another with --port") from error
@@ -67,4 +66,4 @@ def _listen(port: int) -> socket.socket:
 
 def _open_browser(address: str) -> None:
     if not webbrowser.open(address):
-        _log.warning("No browser could be started: open the address in one yourself.")
+        _log.warning("No browser could be started: open the address above in one yourself.")

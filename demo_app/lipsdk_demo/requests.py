@@ -1,6 +1,14 @@
 """What the page can ask for. In JSON, `type` holds the name of the class."""
 
+from typing import Annotated
+
 import msgspec
+
+from lipsdk_demo.frames import MAX_SIDE_PX
+
+_Pixel = Annotated[int, msgspec.Meta(ge=0, le=MAX_SIDE_PX)]
+# As many as fit side by side in one JPEG.
+_FilmFrames = Annotated[int, msgspec.Meta(ge=1, le=300)]
 
 
 class _Request(msgspec.Struct, tag=True, frozen=True):
@@ -8,32 +16,85 @@ class _Request(msgspec.Struct, tag=True, frozen=True):
 
 
 class Welcome(_Request, frozen=True):
-    """Who has a profile, and what a newcomer is offered."""
+    """Who is stored, and what a newcomer is offered."""
+
+
+class Find(_Request, frozen=True):
+    """Whether a typed name is taken."""
+
+    name: str
 
 
 class Describe(_Request, frozen=True):
     name: str
+    revision: str | None = None
+    """Of the description that the page has. If that still holds, the result is `null`."""
 
 
-class Delete(_Request, frozen=True):
+class Watch(_Request, frozen=True):
+    name: str
+    take: str
+    frames: _FilmFrames
+
+
+class Edit(_Request, frozen=True):
+    """A change to what is stored of a person. The result describes them afterwards."""
+
     name: str
 
 
-class Forget(_Request, frozen=True):
-    name: str
+class Delete(Edit, frozen=True):
+    pass
+
+
+class DiscardUnfinished(Edit, frozen=True):
+    pass
+
+
+class AddDrafts(Edit, frozen=True):
+    phrases: list[str]
+
+
+class Forget(Edit, frozen=True):
     phrase: str
 
 
-class Plan(_Request, frozen=True):
-    """Keep the list of phrases that `Record` will ask for."""
+class Drop(Edit, frozen=True):
+    take: str
 
+
+class Confirm(Edit, frozen=True):
+    """A doubtful take is right."""
+
+    take: str
+
+
+class Undo(Edit, frozen=True):
+    revision: str
+    """What the change to undo led to, so that a later change is never undone in its place."""
+
+
+class Learn(Edit, frozen=True):
+    phrases: list[str] | None
+    """As given to `Record`."""
+
+
+class Unlearn(Edit, frozen=True):
+    """Take back what was learned from a message."""
+
+    take: str
+
+
+class Correct(_Request, frozen=True):
     name: str
-    phrases: list[str]
+    take: str
+    text: str
 
 
 class Record(_Request, frozen=True):
     name: str
-    model_prompts: bool = False
+    phrases: list[str] | None
+    """Drafts, or known phrases for one more take of each. `null` is the model's prompts."""
     push_to_talk: bool = False
 
 
@@ -42,12 +103,8 @@ class Pause(_Request, frozen=True):
 
 
 class Redo(_Request, frozen=True):
-    pass
-
-
-class Learn(_Request, frozen=True):
-    name: str
-    model_prompts: bool = False
+    done: int
+    """The number of the take."""
 
 
 class Listen(_Request, frozen=True):
@@ -55,15 +112,14 @@ class Listen(_Request, frozen=True):
     push_to_talk: bool = False
 
 
-class Correct(_Request, frozen=True):
-    number: int
-    text: str
-
-
 class Frame(_Request, frozen=True):
     time_s: float
     """When the camera took it, on the browser's clock."""
     jpeg: bytes
+    size: tuple[_Pixel, _Pixel]
+    """The whole frame's width and height."""
+    corner: tuple[_Pixel, _Pixel] = (0, 0)
+    """Where in it the JPEG begins."""
 
 
 class Press(_Request, frozen=True):
@@ -82,24 +138,9 @@ class Stop(_Request, frozen=True):
     """End what `Record` or `Listen` began."""
 
 
-Request = (
-    Welcome
-    | Describe
-    | Delete
-    | Forget
-    | Plan
-    | Record
-    | Pause
-    | Redo
-    | Learn
-    | Listen
-    | Correct
-    | Frame
-    | Press
-    | Release
-    | Interrupt
-    | Stop
-)
+_Edits = Delete | DiscardUnfinished | AddDrafts | Forget | Drop | Confirm | Undo | Learn | Unlearn
+_AtTheCamera = Record | Pause | Redo | Listen | Frame | Press | Release | Interrupt | Stop
+Request = Welcome | Find | Describe | Watch | Correct | _Edits | _AtTheCamera
 
 _DECODER: "msgspec.json.Decoder[Request]" = msgspec.json.Decoder(Request)
 

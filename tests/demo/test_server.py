@@ -1,118 +1,17 @@
-"""`lipsdk demo` as a process, spoken to as its page would."""
+"""The demo's server, without a browser."""
 
-import base64
-import http.client
-import io
-import json
 import os
-import shutil
 import signal
-import socket
-import subprocess
-from contextlib import contextmanager
 from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
-from PIL import Image
 from websockets.exceptions import InvalidStatus
-from websockets.sync.client import connect
 
 import lipsdk
 from lipsdk.video import talker
+from tests.demo.serving import PATIENCE_S, get, jpeg, page_of, serving
 from tests.support.scenes import PHRASES
-
-PATIENCE_S = 120
-
-
-@contextmanager
-def serving(command, *options, **environment):
-    """Gives the process, with the `address` and `port` that it printed."""
-    with subprocess.Popen(
-        [*command, "demo", "--port", "0", *options],
-        env=os.environ | environment,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-    ) as process:
-        try:
-            process.address = process.stdout.readline().strip()
-            assert process.address, process.stderr.read()
-            process.port = urlsplit(process.address).port
-            yield process
-        finally:
-            process.kill()
-
-
-class Page:
-    def __init__(self, connection):
-        self.connection, self.steps, self.time_s = connection, [], 0.0
-
-    def reply_to(self, message):
-        self.connection.send(message)
-        while "step" in (reply := json.loads(self.connection.recv(PATIENCE_S))):
-            self.steps.append(reply["step"])
-        return reply
-
-    def ask(self, kind, **fields):
-        reply = self.reply_to(json.dumps({"type": kind, **fields}))
-        assert "error" not in reply
-        return reply["result"]
-
-    def refusal(self, kind, **fields):
-        return self.reply_to(json.dumps({"type": kind, **fields}))["error"]
-
-    def mouth(self, phrase, seed):
-        """Each film begins after a break, since the head is not where the last one left it."""
-        results = []
-        self.time_s += 1
-        for frame in talker.talk([phrase], pause_s=1.0, seed=seed):
-            self.time_s += 1 / talker.FPS
-            results += self.ask("Frame", time_s=self.time_s, jpeg=jpeg(frame))["results"]
-        return results
-
-
-def jpeg(frame):
-    Image.fromarray(frame).save(file := io.BytesIO(), "JPEG", quality=90)
-    return base64.b64encode(file.getvalue()).decode()
-
-
-@contextmanager
-def page_of(server, host=None, origin="own"):
-    host = host or f"127.0.0.1:{server.port}"
-    with (
-        socket.create_connection(("127.0.0.1", server.port)) as loopback,
-        connect(
-            f"ws://{host}/socket",
-            sock=loopback,
-            origin=f"http://{host}" if origin == "own" else origin,
-            open_timeout=PATIENCE_S,
-        ) as connection,
-    ):
-        yield Page(connection)
-
-
-def get(server, path="/", **headers):
-    connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=PATIENCE_S)
-    connection.request("GET", path, headers=headers)
-    with connection.getresponse() as response:
-        connection.close()
-        return response
-
-
-@pytest.fixture(scope="module")
-def shared_server(command, tmp_path_factory):
-    home = tmp_path_factory.mktemp("demo")
-    with serving(command, "--no-browser", LIPSDK_HOME=str(home)) as process:
-        yield process, home
-
-
-@pytest.fixture
-def server(shared_server, monkeypatch):
-    """A running server, whose data folder is this test's too and starts empty."""
-    process, home = shared_server
-    shutil.rmtree(home, ignore_errors=True)
-    monkeypatch.setenv("LIPSDK_HOME", str(home))
-    return process
 
 
 def test_the_page_is_served_on_loopback_under_a_policy_that_allows_only_itself(server):
@@ -124,7 +23,7 @@ def test_the_page_is_served_on_loopback_under_a_policy_that_allows_only_itself(s
     )
     assert policy["default-src"] == "'none'"
     assert set(policy.values()) == {"'none'", "'self'", "'script'"}
-    assert get(server, "/../app.py").status == 404
+    assert get(server, f"{server.path}../app.py").status == 404
 
 
 @pytest.mark.parametrize(
@@ -149,66 +48,100 @@ def test_a_socket_needs_an_origin_and_a_page_needs_the_right_host(server):
         pass
 
 
-def test_bad_requests_are_explained_and_the_socket_goes_on(server, tmp_path):
+def test_nothing_is_served_without_the_secret(server):
+    for path in "/", f"/{'0' * 32}/", f"{server.path[:-2]}/", "/%C3%A9/":
+        assert get(server, path).status == get(server, f"{path}backup?name=a").status == 403
+        with pytest.raises(InvalidStatus, match="403"), page_of(server, path=path):
+            pass
+
+
+def test_bad_requests_are_explained_and_the_socket_goes_on(server):
     with page_of(server) as page:
         for message in ["{", '{"type": "Dance"}', '{"type": "Describe"}', b"\xff"]:
             assert page.reply_to(message)["error"]
-        assert "not a usable profile name" in page.refusal("Describe", name="../up")
-        assert "is a file" in page.refusal("Delete", name=str(tmp_path / "a.lipprofile"))
-        assert "no such profile" in page.refusal("Listen", name="nobody")
-        assert "has not begun" in page.refusal("Redo")
-        assert "at least 2" in page.refusal("Plan", name="bad", phrases=["Alone"])
-        page.ask("Plan", name="bad", phrases=PHRASES)
-        page.ask("Record", name="bad")
-        assert "JPEG" in page.refusal("Frame", time_s=0, jpeg="AAAA")
-        assert len(page.ask("Frame", time_s=0, jpeg=jpeg(talker.draw()))["lips"]) == 20
+        assert "limit of 200" in page.refusal("Find", name="a" * 201)
+        assert "no profile" in page.refusal("Listen", name="nobody")
+        assert "has not begun" in page.refusal("Redo", done=1)
+        assert "at least 2" in page.refusal("Record", name="bad", phrases=["Alone"])
+        page.ask("Record", name="bad", phrases=PHRASES)
+        assert "JPEG" in page.refusal("Frame", time_s=0, jpeg="AAAA", size=(9, 9))
+        assert "not fit" in page.refusal("Frame", time_s=0, jpeg=jpeg(talker.draw()), size=(9, 9))
+        assert len(page.show(talker.draw())["lips"]) == 20
 
 
-def test_takes_survive_a_killed_server(command):
-    with serving(command, "--no-browser") as server, page_of(server) as page:
-        page.ask("Plan", name="bed 4", phrases=PHRASES)
-        assert page.ask("Record", name="bed 4")["paused"]
+def test_any_name_is_kept_inside_the_data_folder_and_erased_with_its_person(server, tmp_path):
+    names = ["Bed 4/A", "Ward 3: B", "Sam Jr.", "สมชาย" * 20, "../up", "con", "con.x", "a" * 200]
+    names += [str(tmp_path / "a.lipprofile")[-200:], "Bed 4:A"]
+    folder = lipsdk.profile_path("a").parent
+    with page_of(server) as page:
+        for name in names:
+            page.ask("AddDrafts", name=name, phrases=[name])
+        listed = {one["name"]: one["unfinished"] for one in page.ask("Welcome")["people"]}
+        assert listed == {name: [name] for name in names}
+        assert page.ask("Find", name=" bed  4/a")["holder"] == "Bed 4/A"
+        for stem in lipsdk.list_unfinished():
+            lipsdk.delete_profile(stem)
+        assert page.ask("Welcome")["people"] == []
+    assert list(folder.iterdir()) == []
+
+
+def test_only_a_window_around_the_face_is_needed_until_the_face_is_lost(server, enrolled):
+    def room(frame, left):
+        return np.pad(frame, [(100, 200), (left, 640 - left), (0, 0)], "edge")
+
+    with page_of(server) as page:
+        page.ask("Listen", name="bed4")
+        results, areas = [], []
+        for index, frame in enumerate(talker.talk([PHRASES[1]], pause_s=1.0, seed=60)):
+            results += page.show(room(frame, 100 + index // 2))["results"]
+            left, top, right, bottom = page.window
+            areas.append((right - left) * (bottom - top))
+        assert [result["alternatives"][0] for result in results] == [PHRASES[1]]
+        assert max(areas) < 960 * 540 / 5
+        for _ in range(2 * talker.FPS):
+            seen = page.show(room(talker.draw(), 600))
+        assert np.mean(seen["lips"], 0)[0] == pytest.approx(600 + 160, abs=10)
+
+
+def test_redo_deletes_one_take_and_never_the_one_before_a_refusal(server):
+    with page_of(server) as page:
+        assert page.ask("Record", name="bed 4", phrases=PHRASES)["paused"]
         assert page.mouth(PHRASES[0], seed=0) == []
         page.ask("Pause", paused=False)
-        assert [take["done"] for take in page.mouth(PHRASES[0], seed=1)] == [1]
-    with serving(command, "--no-browser") as server, page_of(server) as page:
-        assert page.ask("Describe", name="bed 4")["unfinished"] == list(PHRASES)
-        progress = page.ask("Record", name="bed 4")
-        assert (progress["done"], progress["prompt"]) == (1, PHRASES[1])
-        assert page.ask("Redo")["prompt"] == PHRASES[0]
+        assert [take["saved"] for take in page.mouth(PHRASES[0], seed=1)] == [PHRASES[0]]
+        assert [take["done"] for take in page.mouth(PHRASES[1], seed=2)] == [2]
+        assert page.ask("Redo", done=2)["prompt"] == PHRASES[1]
+        assert "nothing was deleted" in page.refusal("Redo", done=1)
+    assert [take.text for take in lipsdk.unfinished_takes("bed 4")] == [PHRASES[0]]
 
 
-def test_a_correction_is_saved_and_read_with_at_once(server, talker_profile):
-    talker_profile.save(path := lipsdk.profile_path("corrected"))
+def test_reading_follows_a_profile_that_another_program_changes(server, enrolled, reader):
     with page_of(server) as page:
-        page.ask("Listen", name="corrected")
-        (first,) = page.mouth("Open the window", seed=20)
-        page.ask("Correct", number=first["number"], text=PHRASES[0])
-        page.ask("Correct", number=first["number"], text="Open the window")
-        (second,) = page.mouth("Open the window", seed=21)
-        assert "too long ago" in page.refusal("Correct", number=99, text="Hello")
-    assert second["alternatives"][0] == "Open the window"
-    added = lipsdk.Profile.load(path).takes[len(talker_profile.takes) :]
-    assert [take.text for take in added] == ["Open the window"]
+        page.ask("Listen", name="bed4")
+        reader.update_profile("bed4", lambda own: own.rename(PHRASES[0], "It hurts"))
+        (utterance,) = page.mouth(PHRASES[0], seed=20)
+        assert "no longer kept" in page.refusal("Correct", name="bed4", take="0", text="Hello")
+    assert utterance["alternatives"][0] == "It hurts"
 
 
-def test_a_known_phrase_gets_one_more_take(server, talker_profile):
-    talker_profile.save(lipsdk.profile_path("more"))
+def test_learning_one_more_take_leaves_a_new_phrase_and_its_take_waiting(
+    server, enrolled, reader, spare_takes
+):
+    reader.guide("bed4", ["Good night"]).offer(spare_takes[0])
     with page_of(server) as page:
-        page.ask("Plan", name="more", phrases=[PHRASES[1]])
-        assert page.ask("Record", name="more")["total"] == 1
+        assert page.ask("Record", name="bed4", phrases=[PHRASES[1]])["total"] == 1
         page.ask("Pause", paused=False)
         assert [take["prompt"] for take in page.mouth(PHRASES[1], seed=30)] == [None]
-        page.ask("Learn", name="more")
-        person = page.ask("Forget", name="more", phrase=PHRASES[0])
-    assert [step["loss"] for step in page.steps] == person["report"]["losses"]
-    assert {p["text"]: p["takes"] for p in person["phrases"]} == {PHRASES[1]: 3, PHRASES[2]: 2}
+        page.ask("Stop")
+        person = page.ask("Learn", name="bed4", phrases=[PHRASES[1]])
+    assert (person["phrases"], person["drafts"]) == (list(PHRASES), ["Good night"])
+    added = [(take["text"], take["learned"]) for take in person["takes"][2 * len(PHRASES) :]]
+    assert added == [(PHRASES[1], True), ("Good night", False)]
 
 
-def test_with_push_to_talk_only_a_press_is_read(server, talker_profile):
-    talker_profile.save(lipsdk.profile_path("tapping"))
+def test_with_push_to_talk_only_a_press_is_read(server, enrolled):
     with page_of(server) as page:
-        page.ask("Listen", name="tapping", push_to_talk=True)
+        page.ask("Listen", name="bed4", push_to_talk=True)
         assert page.mouth(PHRASES[0], seed=40) == []
         page.ask("Press")
         assert page.mouth(PHRASES[2], seed=41) == []
@@ -218,7 +151,7 @@ def test_with_push_to_talk_only_a_press_is_read(server, talker_profile):
 
 def test_the_prompts_can_come_from_the_model(server, reader):
     with page_of(server) as page:
-        progress = page.ask("Record", name="prompted", model_prompts=True)
+        progress = page.ask("Record", name="prompted", phrases=None)
     assert progress["prompt"] == reader.guide("prompted").prompt
 
 
@@ -233,14 +166,16 @@ def test_a_port_in_use_or_a_missing_model_ends_in_one_line(server, cli, tmp_path
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
-def test_the_browser_is_opened_and_ctrl_c_stops_the_learning(command, talker_profile):
-    talker_profile.save(lipsdk.profile_path("bed 4"))
+def test_the_browser_gets_an_address_that_works_once_and_ctrl_c_stops_the_server(command):
     with serving(command, BROWSER="echo") as server, page_of(server) as page:
-        assert server.stdout.readline().strip() == server.address
-        page.ask("Plan", name="bed 4", phrases=PHRASES)
-        page.connection.send(json.dumps({"type": "Learn", "name": "bed 4"}))
-        assert "step" in page.connection.recv(PATIENCE_S)
+        opened = urlsplit(server.stdout.readline().strip()).path
+        assert opened != server.path
+        secret = lipsdk.profile_path("a").with_name(".demo-secret")
+        assert secret.stat().st_mode & 0o777 == 0o600
+        assert get(server, opened).getheader("Location") == server.address
+        assert get(server, opened).status == 403
+        page.ask("Record", name="bed 4", phrases=PHRASES)
         server.send_signal(signal.SIGINT)
         assert server.wait(PATIENCE_S) == 0
         assert "Traceback" not in server.stderr.read()
-    assert lipsdk.Profile.load(lipsdk.profile_path("bed 4")).phrases == PHRASES
+    assert lipsdk.unfinished_phrases("bed 4") == list(PHRASES)

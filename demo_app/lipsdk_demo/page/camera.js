@@ -1,10 +1,14 @@
 // The camera's card: a mirror, advice on how to sit, and what to do when there is no picture.
 
+import { keepAwake, listCameras, openCamera } from "./devices.js";
 import { box, button, drawing, element, fill, liveText, setText } from "./dom.js";
 import { sendFrames } from "./frames.js";
-import { recall, remember } from "./memory.js";
+import { browser, tab } from "./memory.js";
 import { notify } from "./server.js";
 
+const CHECK_MS = 250;
+const PATIENCE_MS = 2000;
+const REOPEN_MS = 6000;
 const BUSY = "The camera is busy. Close any other program that is using it, then try again.";
 const TROUBLES = {
   NotFoundError: "No camera was found. Plug one in, then try again.",
@@ -14,8 +18,13 @@ const TROUBLES = {
   NotReadableError: BUSY,
   AbortError: BUSY,
 };
+const OFF = "The camera is off.";
+const STARTING = "Starting the camera. If the browser asks, choose Allow.";
 const UNPLUGGED = "The camera has stopped. Check its cable, then try again.";
+const FROZEN = "The camera has frozen, so no lips are being read.";
+const UNREAD = "No lips are being read: waiting for the reader.";
 const OLD_BROWSER = "This browser is too old to read lips. Update it, or use another.";
+const LABELS = { off: "Turn camera on", trouble: "Try again" };
 
 /** Runs until `signal` fires. `onResult` gets each take or utterance as it ends. */
 export function cameraCard(onResult, taps, signal) {
@@ -27,7 +36,7 @@ export function cameraCard(onResult, taps, signal) {
     lips,
   );
   const advice = liveText("advice");
-  const toggle = button("", () => (running ? stop("off", "The camera is off.") : void start()));
+  const toggle = button("", () => turn(!running));
   const chooser = element("select", { ariaLabel: "Camera", hidden: true, onchange: changeCamera });
   const card = element(
     "section",
@@ -35,99 +44,109 @@ export function cameraCard(onResult, taps, signal) {
     box("mirror", video, overlay),
     advice,
     box("row", toggle, chooser),
-    taps.setting,
   );
   let running = null;
 
   function display(state, text) {
     card.dataset.state = state;
     setText(advice, text);
-    const labels = { off: "Turn camera on", trouble: "Try again" };
-    setText(toggle, labels[state] ?? "Turn camera off");
+    setText(toggle, LABELS[state] ?? "Turn camera off");
   }
 
-  function stop(state, text) {
-    running?.abort();
-    running = video.srcObject = null;
+  /** The user's own choice, which holds on every screen of this tab. */
+  function turn(isOn) {
+    tab.remember("cameraOn", isOn);
+    if (isOn) start("starting", STARTING);
+    else stop("off", OFF);
+  }
+
+  function interrupt(state, text) {
     lips.removeAttribute("points");
     notify("Interrupt");
     taps.follow(false);
     display(state, text);
   }
 
-  async function start() {
+  function stop(state, text) {
+    running?.abort();
+    running = video.srcObject = null;
+    interrupt(state, text);
+  }
+
+  async function start(state, text) {
     if (!video.requestVideoFrameCallback) return display("trouble", OLD_BROWSER);
+    stop(state, text);
     const run = (running = new AbortController()).signal;
-    display("starting", "Starting the camera. If the browser asks, choose Allow.");
     try {
-      const stream = await navigator.mediaDevices.getUserMedia({
-        video: { deviceId: recall("camera"), facingMode: "user", width: 1280, frameRate: 30 },
-      });
+      const stream = await openCamera();
       const [track] = stream.getVideoTracks();
       if (run.aborted) return track.stop();
       run.addEventListener("abort", () => track.stop());
       track.onended = () => stop("trouble", UNPLUGGED);
       video.srcObject = stream;
-      await video.play();
       keepAwake(run);
-      sendFrames(video, (seen) => onSeen(seen, run), run);
-      await listCameras(track.getSettings().deviceId);
+      watch(
+        sendFrames(video, (seen, size) => onSeen(seen, size, run), run),
+        run,
+      );
+      await showCameras(track.getSettings().deviceId);
+      await video.play();
     } catch (error) {
       if (run.aborted) return;
       stop(
         "trouble",
         TROUBLES[error.name] ?? `The camera did not start (${error.name}). Try again.`,
       );
-      await listCameras(recall("camera"));
+      await showCameras(browser.recall("camera"));
     }
   }
 
-  function onSeen(seen, run) {
+  /** "In view" is only ever as true as the last reply, so it runs out. */
+  function watch(last, run) {
+    const timer = setInterval(() => {
+      const [frozenMs, unreadMs] = [last.takenMs, last.seenMs].map((ms) => performance.now() - ms);
+      // A person who cannot move cannot press "Try again".
+      if (frozenMs > REOPEN_MS && !document.hidden) start("stalled", FROZEN);
+      else if (unreadMs > PATIENCE_MS && card.dataset.state !== "stalled") {
+        interrupt("stalled", frozenMs > unreadMs / 2 ? FROZEN : UNREAD);
+      }
+    }, CHECK_MS);
+    run.addEventListener("abort", () => clearInterval(timer));
+  }
+
+  function onSeen(seen, size, run) {
     // A take that ended just as the camera went off has been saved, and so must be shown.
     if (!signal.aborted) seen.results.forEach((result) => onResult(result));
     if (run.aborted) return;
     taps.follow(seen.speaking);
-    const { videoWidth: width, videoHeight: height } = video;
-    overlay.setAttribute("viewBox", `0 0 ${width} ${height}`);
-    lips.setAttribute("points", seen.lips.map(([x, y]) => [x * width, y * height]).join(" "));
+    overlay.setAttribute("viewBox", `0 0 ${size.join(" ")}`);
+    lips.setAttribute("points", seen.lips.join(" "));
     if (seen.advice.length) display("advice", seen.advice[0]);
     else display(seen.speaking ? "speaking" : "ready", "Your lips are in view.");
   }
 
-  async function listCameras(chosen) {
-    const devices = await navigator.mediaDevices.enumerateDevices();
-    const cameras = devices.filter(({ kind, label }) => kind === "videoinput" && label);
+  async function showCameras(chosen) {
+    const cameras = await listCameras();
     fill(
       chooser,
-      cameras.map(({ label, deviceId }) => new Option(label, deviceId, deviceId === chosen)),
+      cameras.map(({ label, deviceId }) => new Option(label, deviceId, false, deviceId === chosen)),
     );
     chooser.hidden = cameras.length < 2;
   }
 
   function changeCamera() {
-    remember("camera", chooser.value);
-    stop("off", "");
-    start();
+    browser.remember("camera", chooser.value);
+    if (tab.recall("cameraOn", true)) turn(true);
   }
 
   if (signal.aborted) return card;
+  const onPlugged = () => card.dataset.state === "trouble" && turn(true);
+  navigator.mediaDevices?.addEventListener("devicechange", onPlugged, { signal });
   signal.addEventListener("abort", () => {
-    stop("off", "The camera is off.");
-    toggle.disabled = true;
+    stop("off", OFF);
+    toggle.disabled = chooser.disabled = true;
     notify("Stop");
   });
-  start();
+  turn(tab.recall("cameraOn", true));
   return card;
-}
-
-/** Someone who only mouths never touches the computer, and a screen that sleeps stops the frames. */
-function keepAwake(signal) {
-  async function lock() {
-    // A hidden page, or a computer that is saving power, is refused.
-    const held = await navigator.wakeLock?.request().catch(() => null);
-    if (signal.aborted) held?.release();
-    else signal.addEventListener("abort", () => held?.release());
-  }
-  document.addEventListener("visibilitychange", lock, { signal });
-  lock();
 }

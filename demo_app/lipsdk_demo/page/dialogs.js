@@ -1,8 +1,8 @@
 // Questions that must be answered before going on. Escape cancels each.
 
-import { box, button, element, entryForm, note, words } from "./dom.js";
+import { box, button, element, entryForm, fill, focus, note, words } from "./dom.js";
 
-function ask(title, contents) {
+export function ask(title, contents) {
   return new Promise((resolve) => {
     const dialog = element("dialog", { ariaLabel: title });
     const answer = (value) => {
@@ -13,15 +13,17 @@ function ask(title, contents) {
       resolve(null);
       dialog.remove();
     };
-    dialog.append(element("h2", {}, title), ...contents(answer));
-    document.querySelector("main").append(dialog);
+    const heading = element("h2", {}, title);
+    document.querySelector("main").append(fill(dialog, heading, contents(answer)));
     dialog.showModal();
+    // On a button, a second press of Enter would answer the question unread.
+    focus(heading);
   });
 }
 
 export function confirmLoss(title, subject, consequence, verb) {
   return ask(title, (answer) => [
-    element("p", { className: "subject" }, words(subject)),
+    subject && element("p", { className: "subject" }, words(subject)),
     note(consequence),
     box(
       "row",
@@ -31,13 +33,9 @@ export function confirmLoss(title, subject, consequence, verb) {
   ]);
 }
 
-export function choosePhrase(phrases) {
-  return ask("What did you mean?", (answer) => [
-    box(
-      "choices",
-      phrases.map((phrase) => button(words(phrase), () => answer(phrase))),
-    ),
-    entryForm("Or type it", "Use this", answer),
+export function askForText(title, label, verb, suggestion) {
+  return ask(title, (answer) => [
+    entryForm(label, verb, answer, suggestion),
     box(
       "row",
       button("Cancel", () => answer(null)),

@@ -18,7 +18,7 @@ export function drawing(tag, attributes, ...children) {
 /** Replace a node's children, leaving out the false ones and keeping the keyboard's place. */
 export function fill(node, ...children) {
   const hadFocus = node.contains(document.activeElement);
-  node.replaceChildren(...children.flat().filter(Boolean));
+  node.replaceChildren(...children.flat(2).filter(Boolean));
   if (hadFocus && !node.contains(document.activeElement)) focus(node);
   return node;
 }
@@ -50,22 +50,32 @@ export function plural(count, noun) {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-export function showProblem(text) {
-  document.getElementById("problem").textContent = text.replace(/^\p{Ll}/u, (c) => c.toUpperCase());
+export function quoted(text) {
+  return ["“", words(text), "”"];
+}
+
+export function sentence(text) {
+  return text.replace(/^\p{Ll}/u, (letter) => letter.toUpperCase());
+}
+
+/** An error that is `isShown` has a warning of its own. */
+export function showProblem(error) {
+  const text = error && !error.isShown ? sentence(error.message) : "";
+  setText(document.getElementById("problem"), text);
 }
 
 /** A handler that shows its failure, and ignores a second tap while the first is being served. */
-function handler(action) {
+export function handler(action) {
   let busy = false;
   return async (event) => {
     event.preventDefault();
     if (busy) return;
     busy = true;
-    showProblem("");
+    showProblem(null);
     try {
       await action();
     } catch (error) {
-      showProblem(error.message);
+      showProblem(error);
     } finally {
       busy = false;
     }
@@ -76,9 +86,19 @@ export function button(label, action, properties = {}) {
   return element("button", { type: "button", onclick: handler(action), ...properties }, label);
 }
 
+export function quietButton(label, action, ariaLabel = null) {
+  return button(label, action, { className: "quiet", ariaLabel });
+}
+
+export function checkbox(label, checked, onChange) {
+  const input = element("input", { type: "checkbox", checked });
+  input.onchange = handler(() => onChange(input.checked));
+  return element("label", { className: "setting" }, input, label);
+}
+
 /** One labelled line of text with its button. The line is cleared once `action` has taken it. */
-export function entryForm(label, verb, action) {
-  const input = element("input", { dir: "auto", autocomplete: "off", spellcheck: false });
+export function entryForm(label, verb, action, value = "") {
+  const input = element("input", { value, dir: "auto", autocomplete: "off", spellcheck: false });
   const submit = async () => {
     const text = input.value.trim().normalize();
     if (!text) return input.focus();

@@ -1,44 +1,45 @@
-// What the browser remembers. The page works without it, where storage is forbidden.
+// What the browser remembers. Where storage is forbidden or full, it lasts until a reload.
 
-export function recall(key, otherwise) {
-  try {
-    return JSON.parse(localStorage.getItem(key)) ?? otherwise;
-  } catch {
-    return otherwise;
-  }
+function memory(kind) {
+  const unsaved = new Map();
+  return {
+    recall(key, otherwise) {
+      try {
+        return unsaved.get(key) ?? JSON.parse(globalThis[kind].getItem(key)) ?? otherwise;
+      } catch {
+        return otherwise;
+      }
+    },
+    remember(key, value) {
+      unsaved.delete(key);
+      try {
+        globalThis[kind].setItem(key, JSON.stringify(value));
+      } catch {
+        unsaved.set(key, value);
+      }
+    },
+  };
 }
 
-export function remember(key, value) {
-  try {
-    localStorage.setItem(key, JSON.stringify(value));
-  } catch (error) {
-    console.warn(`Not remembered: ${key}`, error);
-  }
-}
+export const browser = memory("localStorage");
+export const tab = memory("sessionStorage");
 
 export function preferences(name) {
-  return new Map(recall("preferences", [])).get(name) ?? {};
+  return new Map(browser.recall("preferences", [])).get(name) ?? {};
 }
 
 export function setPreference(name, change) {
-  const all = new Map(recall("preferences", []));
-  remember("preferences", [...all.set(name, { ...preferences(name), ...change })]);
+  const all = new Map(browser.recall("preferences", []));
+  browser.remember("preferences", [...all.set(name, { ...preferences(name), ...change })]);
 }
 
-export function forgetPerson(name) {
-  remember(
-    "preferences",
-    recall("preferences", []).filter(([other]) => other !== name),
-  );
-  setNewcomer(name, false);
-}
-
-/** People who have begun recording. The server lists a person only once there is a profile. */
-export function newcomers() {
-  return recall("newcomers", []);
-}
-
-export function setNewcomer(name, isNewcomer) {
-  const others = newcomers().filter((other) => other !== name);
-  remember("newcomers", isNewcomer ? [...others, name] : others);
+/** Erase the settings and messages of everyone else, however they came to be deleted. */
+export function keepOnly(names) {
+  for (const [store, key] of [
+    [browser, "preferences"],
+    [tab, "messages"],
+  ]) {
+    const kept = store.recall(key, []).filter(([name]) => names.includes(name));
+    store.remember(key, kept);
+  }
 }

@@ -1,5 +1,7 @@
 // The address holds the screen and the person, so that a reload comes back to the same place.
 
+import { textsOf, unlearnedTakes } from "./person.js";
+
 export function currentPlace() {
   return { screen: "people", ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) };
 }
@@ -22,7 +24,35 @@ export function showAgain() {
 }
 
 /** Where a person picks up. */
-export function homeOf({ name, report, unfinished }) {
-  if (report) return { screen: "talk", name };
-  return { screen: unfinished.length ? "record" : "phrases", name };
+export function homeOf(person) {
+  if (person.report) return { screen: "talk", name: person.name };
+  return unlearnedTakes(person).length
+    ? unfinishedOf(person)
+    : { screen: "phrases", name: person.name };
+}
+
+/** Where recording goes on. */
+export function unfinishedOf(person) {
+  const { name, drafts, phrases } = person;
+  if (person.reads_vocabulary) return { screen: "record", name, prompts: "model" };
+  if (!drafts.length) return moreTakesOf(person, textsOf(unlearnedTakes(person)));
+  return { screen: phrases.length + drafts.length > 1 ? "record" : "phrases", name };
+}
+
+/** Where these known phrases get one more take each. */
+export function moreTakesOf({ name }, phrases) {
+  return { screen: "record", name, more: JSON.stringify(phrases) };
+}
+
+/** The phrases that are being recorded at a place, or `null` for the model's prompts. */
+export function batchAt(place, person) {
+  if (place.prompts) return null;
+  if (!place.more) return person.drafts;
+  return JSON.parse(place.more).filter((phrase) => person.phrases.includes(phrase));
+}
+
+/** The takes that are waiting to be learned there. */
+export function takesAt(place, person) {
+  const batch = batchAt(place, person);
+  return unlearnedTakes(person).filter(({ text }) => batch?.includes(text) ?? true);
 }

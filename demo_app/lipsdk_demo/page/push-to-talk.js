@@ -1,26 +1,21 @@
 // Marking each phrase by hand, for lips that seldom rest or speech that halts.
 // It is a tap at each end, because holding a button down is hard for a weak hand.
 
-import { button, element, setText } from "./dom.js";
+import { button, checkbox, setText } from "./dom.js";
 import { preferences, setPreference } from "./memory.js";
-import { showAgain } from "./places.js";
 import { request } from "./server.js";
 
-export function pushToTalk(name, onResult) {
-  const isOn = preferences(name).pushToTalk ?? false;
-  const checkbox = element("input", { type: "checkbox", checked: isOn, onchange: change });
-  const setting = element(
-    "label",
-    { className: "setting" },
-    checkbox,
-    "Tap before and after each phrase",
-  );
-  const key = button("", tap, { className: "primary", hidden: !isOn });
+/** `restart` has the server begin again with the new setting. */
+export function pushToTalk(name, onResult, restart) {
+  const isOn = () => preferences(name).pushToTalk ?? false;
+  const setting = checkbox("Tap before and after each phrase", isOn(), change);
+  const key = button("", tap, { className: "primary", hidden: !isOn() });
   let isPressed;
 
-  function change() {
-    setPreference(name, { pushToTalk: checkbox.checked });
-    showAgain();
+  function change(pushToTalk) {
+    setPreference(name, { pushToTalk });
+    key.hidden = !pushToTalk;
+    return restart();
   }
 
   /** The server has the last word: it lets go by itself at a pause, or when the camera stops. */

@@ -1,55 +1,78 @@
 // Speaking aloud. A voice that is not `localService` sends its text away, so it is never used.
 
-import { element, fill, liveText, setText } from "./dom.js";
+import { box, element, fill, liveText, setText } from "./dom.js";
+import { languageName, languageOf, likeliestLanguage } from "./languages.js";
 import { preferences, setPreference } from "./memory.js";
 
 const NO_VOICE =
   "This browser has no voice that works offline, so phrases are shown but not spoken. " +
   "Add a voice in the computer’s speech settings, or try another browser.";
 const SILENT = "silent";
+const VOICES_SHOWN = 8;
 
 const synthesis = globalThis.speechSynthesis;
 
+/** By language, the likeliest first. espeak-ng lists each voice in a hundred variants: "Welsh+Max". */
 function localVoices() {
-  return synthesis?.getVoices().filter((voice) => voice.localService) ?? [];
+  const rank = ({ name, lang, default: isDefault }) =>
+    4 * name.includes("+") +
+    2 * !isDefault +
+    (lang.toLowerCase() !== navigator.language.toLowerCase());
+  const voices = synthesis?.getVoices().filter((voice) => voice.localService) ?? [];
+  voices.sort((one, other) => rank(one) - rank(other));
+  return Map.groupBy(voices, ({ lang }) => languageOf(lang));
 }
 
-function likeliest(voices) {
-  const language = navigator.language.split("-")[0];
-  return (
-    voices.find((voice) => voice.default) ??
-    voices.find((voice) => voice.lang === navigator.language) ??
-    voices.find((voice) => voice.lang.split("-")[0] === language) ??
-    voices[0]
+/** The choice of voice for one person. `remark` says when it cannot speak. */
+export function voiceOf(person, signal) {
+  const { name } = person;
+  const languages = element("select", { onchange: () => choose(voices.get(languages.value)[0]) });
+  const chooser = element("select", { onchange: () => choose({ voiceURI: chooser.value }) });
+  const settings = box(
+    "stack tight",
+    element("label", {}, "Voice", chooser),
+    element("label", {}, "Its language", languages),
   );
-}
-
-/** The choice of voice for one person. `onChange` hears whether anything will be spoken. */
-export function voiceCard(name, onChange, signal) {
-  const chooser = element("select", { onchange: choose });
-  const label = element("label", {}, "Voice", chooser);
   const remark = liveText("note");
+  let voices, voice;
 
-  function list() {
-    const voices = localVoices();
-    const options = voices.map(
-      (voice) => new Option(`${voice.name} (${voice.lang})`, voice.voiceURI),
-    );
-    fill(chooser, new Option("None: only show the text", SILENT), options);
-    chooser.value = preferences(name).voice ?? "";
-    if (!chooser.value) chooser.value = likeliest(voices)?.voiceURI ?? SILENT;
-    label.hidden = !voices.length;
-    setText(remark, voices.length ? "" : NO_VOICE);
-    onChange(chooser.value !== SILENT);
+  function load() {
+    voices = localVoices();
+    settings.hidden = !voices.size;
+    setText(remark, voices.size ? "" : NO_VOICE);
+    list();
   }
 
-  function choose() {
-    setPreference(name, { voice: chooser.value });
-    onChange(chooser.value !== SILENT);
+  function list() {
+    const chosen = preferences(name).voice;
+    const likeliest = likeliestLanguage(person.phrases, [...voices.keys()]);
+    const kept = [...voices.values()].flat().find(({ voiceURI }) => voiceURI === chosen);
+    const language = kept ? languageOf(kept.lang) : likeliest;
+    const offered = voices.get(language)?.slice(0, VOICES_SHOWN) ?? [];
+    voice = chosen === SILENT ? null : (kept ?? offered[0]);
+    fill(
+      chooser,
+      [...new Set([...offered, kept ?? []].flat())].map(
+        (one) => new Option(one.name, one.voiceURI),
+      ),
+      new Option("None: only show the text", SILENT),
+    );
+    const options = [...voices.keys()].map((one) => new Option(languageName(one), one));
+    const isFirst = ({ value }) => value === likeliest;
+    options.sort(
+      (one, other) => isFirst(other) - isFirst(one) || one.text.localeCompare(other.text),
+    );
+    fill(languages, options);
+    chooser.value = voice?.voiceURI ?? SILENT;
+    languages.value = language;
+  }
+
+  function choose({ voiceURI }) {
+    setPreference(name, { voice: voiceURI });
+    list();
   }
 
   function say(text) {
-    const voice = localVoices().find(({ voiceURI }) => voiceURI === chooser.value);
     if (!voice) return;
     const speech = Object.assign(new SpeechSynthesisUtterance(text), { voice, lang: voice.lang });
     speech.onstart = () => setText(remark, "");
@@ -63,8 +86,8 @@ export function voiceCard(name, onChange, signal) {
   }
 
   // Browsers load their voices late.
-  synthesis?.addEventListener("voiceschanged", list, { signal });
-  list();
-  const card = element("section", { className: "card voice", ariaLabel: "Speech" }, label, remark);
-  return { card, say, hush: () => synthesis?.cancel() };
+  synthesis?.addEventListener("voiceschanged", load, { signal });
+  load();
+  person.follow(list);
+  return { settings, remark, say, hush: () => synthesis?.cancel() };
 }

@@ -1,106 +1,148 @@
-// A person's phrases: those that are learned, and those still to be recorded.
+// A person's phrases and takes: those that are learned, and those still to be recorded.
 
+import { backupLink } from "../backups.js";
 import { confirmLoss } from "../dialogs.js";
-import { box, button, element, entryForm, fill, liveText, note, plural, words } from "../dom.js";
-import { lookAlikesCard, recordPhrases } from "../look-alikes.js";
-import { go } from "../places.js";
+import {
+  box,
+  button,
+  element,
+  entryForm,
+  fill,
+  liveText,
+  note,
+  plural,
+  quietButton,
+  quoted,
+  setText,
+  words,
+} from "../dom.js";
+import { textsOf, unlearnedTakes } from "../person.js";
+import { addressOf, go, moreTakesOf, unfinishedOf } from "../places.js";
+import { refreshButton } from "../refresh.js";
 import { request } from "../server.js";
+import { takeLists } from "../takes.js";
+import { undoBar } from "../undo.js";
 
-export async function phrasesScreen({ person, signal }) {
+const MIN_PHRASES = 2;
+
+export async function phrasesScreen({ person, place }) {
   const { everyday, is_starter: isStarter } = await request("Welcome");
-  const { name, report, unfinished } = person;
+  const { name } = person;
+  const undo = undoBar(person);
+  const takesOf = takeLists(person, ({ text }) =>
+    undo.offer("A take of ", quoted(text), " is deleted."),
+  );
+  const add = (...phrases) => person.edit("AddDrafts", { phrases });
+  const title = element("h1");
+  const about = note();
+  const form = entryForm("Add a phrase", "Add", add);
+  const list = element("ul", { className: "list phrases" });
+  const summary = liveText("note");
+  const extras = box("stack tight");
+  const record = button("", begin, { className: "primary" });
   const modelPrompts = button("Record the model’s own prompts", () =>
     go({ screen: "record", name, prompts: "model" }),
   );
-  if (report && !person.phrases.length) {
-    return box(
-      "card stack narrow",
-      element("h1", {}, "Your phrases"),
-      note(
-        "This profile reads the model’s own vocabulary. For phrases of your own, add a new person.",
-      ),
-      box("row", modelPrompts),
-    );
-  }
 
-  const isKnown = (text) => person.phrases.some((phrase) => phrase.text === text);
-  const offered = history.state?.drafts ?? (unfinished.length || report ? unfinished : everyday);
-  let drafts = offered.filter((text) => !isKnown(text));
-  const form = entryForm("Add a phrase", "Add", add);
-  const list = element("ul", { className: "list phrases" });
-  const lookAlikes = box("stack");
-  const summary = liveText("note");
-  const record = button(report ? "Record the new phrases" : "Go on to recording", begin, {
-    className: "primary",
-  });
-
-  function begin() {
+  async function begin() {
     // A phrase that is typed but not yet added would be lost without a word.
-    form.requestSubmit();
-    return recordPhrases(name, drafts);
+    const typed = form.elements[0].value.trim();
+    if (typed) await add(typed);
+    go(unfinishedOf(person));
   }
 
-  function refresh() {
-    // A typed list outlives a reload this way.
-    if (!signal.aborted) history.replaceState({ drafts }, "");
-    fill(list, drafts.map(draftRow), person.phrases.map(knownRow));
-    fill(lookAlikes, lookAlikesCard(person));
-    summary.textContent = drafts.length ? `${plural(drafts.length, "phrase")} to record.` : "";
-    record.hidden = Boolean(report) && !drafts.length;
+  function show() {
+    const { report, drafts, phrases, reads_vocabulary: readsVocabulary } = person;
+    const lacking = report ? 0 : MIN_PHRASES - drafts.length;
+    setText(title, report ? "Your phrases" : "What do you want to say?");
+    setText(
+      about,
+      readsVocabulary
+        ? "This profile reads the model’s own vocabulary. For phrases of your own, add a new person."
+        : "Any language will do. Phrases of a few words are easier to tell apart than single words.",
+    );
+    fill(list, (readsVocabulary ? textsOf(person.takes) : [...drafts, ...phrases]).map(row));
+    fill(extras, report ? upkeep() : !readsVocabulary && suggestions());
+    form.hidden = readsVocabulary;
+    modelPrompts.hidden = !readsVocabulary && (isStarter || Boolean(report) || drafts.length > 0);
+    setText(record, report && drafts.length ? "Record the new phrases" : "Go on to recording");
+    record.hidden = readsVocabulary || (report && !drafts.length && !unlearnedTakes(person).length);
+    record.disabled = lacking > 0;
+    if (lacking > 0) setText(summary, `Add at least ${plural(lacking, "more phrase")}.`);
+    else setText(summary, drafts.length ? `${plural(drafts.length, "phrase")} to record.` : "");
+    summary.hidden = readsVocabulary;
   }
 
-  function row(text, detail, onRemove, ...actions) {
+  function row(text) {
+    const isKnown = person.phrases.includes(text);
+    const waiting = unlearnedTakes(person).filter((take) => take.text === text).length;
+    const detail = isKnown
+      ? waiting > 0 && `${plural(waiting, "take")} not learned yet`
+      : person.report && !person.reads_vocabulary && "Not learned yet";
+    const addTake = () => go(moreTakesOf(person, [text]));
     return element(
       "li",
       {},
       box("grow", words(text), detail && element("small", {}, detail)),
-      actions,
-      button("Remove", onRemove, { className: "quiet", ariaLabel: `Remove ${text}` }),
+      isKnown && quietButton("Add a take", addTake, `Add a take of ${text}`),
+      !person.reads_vocabulary && quietButton("Remove", () => forget(text), `Remove ${text}`),
+      takesOf(text),
     );
   }
 
-  function draftRow(text) {
-    return row(text, report && "Not learned yet", () => {
-      drafts = drafts.filter((draft) => draft !== text);
-      refresh();
-    });
-  }
-
-  function knownRow({ text, takes }) {
-    const addTake = button("Add a take", () => recordPhrases(name, [text]), {
-      className: "quiet",
-      ariaLabel: `Add a take of ${text}`,
-    });
-    return row(text, plural(takes, "take"), () => forget(text), addTake);
-  }
-
   async function forget(phrase) {
+    const isKnown = person.phrases.includes(phrase);
+    if (isKnown && person.phrases.length <= MIN_PHRASES) {
+      throw new Error("The reader needs two phrases to choose between. Record another one first.");
+    }
+    const hasTakes = person.takes.some(({ text }) => text === phrase);
     const loss = "Its recordings will be erased.";
-    if (!(await confirmLoss("Remove this phrase?", phrase, loss, "Remove"))) return;
-    person = await request("Forget", { name, phrase });
-    refresh();
+    if (hasTakes && !(await confirmLoss("Remove this phrase?", phrase, loss, "Remove"))) return;
+    await person.edit("Forget", { phrase });
+    if (isKnown) undo.offer(quoted(phrase), " is removed.");
   }
 
-  function add(text) {
-    if (isKnown(text) || drafts.includes(text))
-      throw new Error("That phrase is on the list already.");
-    drafts = [...drafts, text];
-    refresh();
-  }
-
-  refresh();
-  return box(
-    "halves",
-    box(
-      "stack",
-      element("h1", {}, report ? "Your phrases" : "What do you want to say?"),
-      note(
-        "Any language will do. Phrases of a few words are easier to tell apart than single words.",
+  /** One that is added stays in its place, so that the next does not slide under the finger. */
+  function suggestions() {
+    const isListed = (text) =>
+      person.drafts.some((draft) => draft.toLowerCase() === text.toLowerCase());
+    const left = everyday.filter((text) => !isListed(text));
+    const suggestion = (text) =>
+      button(text, () => add(text), { disabled: isListed(text), ariaLabel: `Add ${text}` });
+    return [
+      element("h2", {}, "Or begin with everyday phrases"),
+      box(
+        "chips",
+        everyday.map(suggestion),
+        button("Add them all", () => add(...left), { className: "quiet", disabled: !left.length }),
       ),
-      form,
-      box("row", record, !report && !isStarter && modelPrompts, summary),
-      lookAlikes,
+    ];
+  }
+
+  function upkeep() {
+    return [
+      !person.reads_vocabulary && [
+        element("h2", {}, "Read less well today?"),
+        note("Mouthing phrases once more teaches the reader today’s light and posture."),
+        box("row", refreshButton(person)),
+      ],
+      element("h2", {}, "Keep a copy"),
+      note("A backup holds every learned take, and can be restored on any computer."),
+      box("row", backupLink(person)),
+    ];
+  }
+
+  person.follow(show);
+  if (place.replaced) {
+    undo.offer("The backup has replaced the earlier profile.");
+    history.replaceState(null, "", addressOf({ screen: "phrases", name }));
+  }
+  return [
+    box(
+      "halves",
+      box("stack", title, about, form, box("row", record, modelPrompts, summary), extras),
+      box("card", list),
     ),
-    box("card", list),
-  );
+    undo.bar,
+  ];
 }

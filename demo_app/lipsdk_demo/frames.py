@@ -1,0 +1,97 @@
+"""Pictures to and from the page.
+
+Decoding a whole frame costs more than reading it, so the page sends only a window around the face.
+That is pasted over the last whole frame, and to lipsdk the face never jumps.
+"""
+
+import io
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+import lipsdk
+
+MAX_SIDE_PX = 2048
+
+_CORNERS_OF_MOUTH = [0, 10]
+# In mouth widths: from the mouth up to the middle of the face, and from there to a window's edge.
+_TO_MIDDLE = 0.8
+_MIN_REACH, _REACH, _MAX_REACH = 1.9, 2.4, 3.4
+# JPEG's blocks stay put when a window moves by whole ones, so a still face does not flicker.
+_BLOCK_PX = 16
+_JPEG_QUALITY = 90
+
+Pixels = NDArray[np.uint8]
+
+
+class Window(NamedTuple):
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    def holds(self, other: "Window") -> bool:
+        starts_before = self.left <= other.left and self.top <= other.top
+        return starts_before and self.right >= other.right and self.bottom >= other.bottom
+
+
+class Frames:
+    def __init__(self) -> None:
+        self._frame: Pixels = np.zeros((0, 0, 3), np.uint8)
+        self._window: Window | None = None
+
+    def paste(self, jpeg: bytes, size: tuple[int, int], corner: tuple[int, int]) -> Pixels:
+        """The whole frame, of this width and height, with the JPEG at `corner`."""
+        (width, height), (left, top) = size, corner
+        if self._frame.shape[:2] != (height, width):
+            self._frame, self._window = np.zeros((height, width, 3), np.uint8), None
+        try:
+            with Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as image:
+                right, bottom = left + image.width, top + image.height
+                if right > width or bottom > height:
+                    raise lipsdk.FrameError("a JPEG does not fit in its frame")
+                self._frame[top:bottom, left:right] = (
+                    image if image.mode == "RGB" else image.convert("RGB")
+                )
+        except (OSError, Image.DecompressionBombError) as error:
+            raise lipsdk.FrameError("a frame is not a readable JPEG") from error
+        return self._frame
+
+    def window(self, lips: NDArray[np.float64] | None) -> Window | None:
+        """What the next frames should show: with no face, everything. It moves only if it must."""
+        if lips is None:
+            self._window = None
+            return None
+        left, right = (complex(*corner) for corner in lips[_CORNERS_OF_MOUTH].tolist())
+        middle = (left + right) / 2 - 1j * _TO_MIDDLE * (right - left)
+        least, usual, most = (
+            self._around(middle, reach * abs(right - left))
+            for reach in (_MIN_REACH, _REACH, _MAX_REACH)
+        )
+        if not (self._window and self._window.holds(least) and most.holds(self._window)):
+            self._window = usual
+        return self._window if usual.left < usual.right and usual.top < usual.bottom else None
+
+    def _around(self, middle: complex, reach: float) -> Window:
+        height, width = self._frame.shape[:2]
+
+        def edge(place: float, length: int) -> int:
+            return min(max(round(place / _BLOCK_PX) * _BLOCK_PX, 0), length)
+
+        return Window(
+            edge(middle.real - reach, width),
+            edge(middle.imag - reach, height),
+            edge(middle.real + reach, width),
+            edge(middle.imag + reach, height),
+        )
+
+
+def film(take: lipsdk.Take, frames: int) -> dict[str, object]:
+    """Evenly spaced frames of a take, side by side."""
+    Image.fromarray(lipsdk.filmstrip(take, frames)).save(
+        file := io.BytesIO(), "JPEG", quality=_JPEG_QUALITY
+    )
+    count = min(frames, len(take.pixels))
+    return {"jpeg": file.getvalue(), "frames": count, "duration_s": take.duration_s}

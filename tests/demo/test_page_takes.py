@@ -1,0 +1,159 @@
+"""Recording, checking and correcting takes, in Chromium."""
+
+import lipsdk
+from lipsdk.video import talker
+from lipsdk.video.files import decode
+from tests.demo.browsing import (
+    PHRASE_LIST,
+    READINGS,
+    TALK,
+    arrive,
+    button,
+    caption,
+    enter,
+    expect,
+    follow,
+    pause,
+    press,
+    spoken,
+    tap_twice,
+)
+from tests.support.scenes import PHRASES
+
+# Every second frame of the clips, which halves the browser's work.
+FPS = 15
+
+
+def corrections():
+    return [t.text for t in lipsdk.Profile.load(lipsdk.profile_path("bed4")).takes if t.correction]
+
+
+def test_a_real_speaker_enrolls_across_a_reload_and_is_read_aloud(data, page, camera):
+    def mouth(phrase, take, until):
+        clip = data / "javanese" / "j01" / f"sentence0{sentences[phrase]}_0{take}.mp4"
+        frames = [frame for frame, _ in decode(clip)][::2]
+        camera.play(page, frames[:1] * FPS + frames, FPS, until)
+
+    # The texts are there to be mangled.
+    sentences = {"<b>Water</b> & ice": 1, "اتصل بعائلتي": 2}
+    page.goto("")
+    enter(page, "Name of a new person", "病床 4/A")
+    for phrase in sentences:
+        enter(page, "Add a phrase", phrase)
+        expect(button(page, f"Remove {phrase}")).to_be_visible()
+    press(page, "Go on to recording")
+    for done, phrase in enumerate([*sentences] * 2):
+        if done == 0:
+            pause(page)
+            press(page, "Start")
+        if done == 1:
+            page.reload()
+            press(page, "Go on")
+        expect(button(page, "Pause")).to_be_visible()
+        expect(caption(page)).to_have_text(phrase)
+        mouth(phrase, 1 + done // 2, until=page.get_by_text(f"Take {done + 2} of 6"))
+    press(page, "Finish early")
+    expect(page.locator(".take")).to_have_count(4)
+    press(page, "Learn from these takes")
+    press(page, "Start talking")
+    for phrase, direction in zip(sentences, ["ltr", "rtl"], strict=True):
+        mouth(phrase, 3, until=caption(page, phrase))
+        expect(caption(page).locator("bdi")).to_have_css("direction", direction)
+    assert spoken(page) == list(sentences)
+
+
+def test_redo_names_its_take_and_deletes_only_that(page, camera, reader, spare_takes):
+    reader.guide("bed4", PHRASES).offer(spare_takes[0])
+    page.goto("#screen=record&name=bed4")
+    expect(button(page, "Redo")).to_be_disabled()
+    press(page, "Go on")
+    redo = button(page, f"Redo “{PHRASES[1]}”")
+    camera.play(page, list(talker.talk([PHRASES[1]], pause_s=1.0)), talker.FPS, until=redo)
+    tap_twice(page, redo)
+    expect(page.get_by_text(f"That take of “{PHRASES[1]}” is deleted.")).to_be_visible()
+    expect(button(page, "Redo")).to_be_disabled()
+    assert [take.id for take in lipsdk.unfinished_takes("bed4")] == [spare_takes[0].id]
+
+
+def test_a_take_is_watched_and_dropped_before_learning_and_after(
+    page, enrolled, reader, spare_takes
+):
+    def delete(take):
+        press(page, f"Watch take {take} of {PHRASES[0]}")
+        expect(page.get_by_role("img", name="The lower face")).to_be_visible()
+        press(page, "Delete this take")
+
+    reader.guide("bed4", PHRASES[:1], takes=1).offer(spare_takes[0])
+    page.goto(PHRASE_LIST)
+    press(page, "Go on to recording")
+    expect(page.get_by_role("heading", name="Check the takes")).to_be_visible()
+    delete(1)
+    expect(page.get_by_text("Take 1 of 1")).to_be_visible()
+    assert lipsdk.unfinished_takes("bed4") == []
+
+    before = [take.id for take in lipsdk.Profile.load(enrolled).takes]
+    follow(page, "Phrases")
+    delete(2)
+    expect(button(page, "Undo")).to_be_visible()
+    assert {take.id for take in lipsdk.Profile.load(enrolled).takes} == {*before} - {before[3]}
+    press(page, "Undo")
+    expect(page.locator(".take")).to_have_count(len(before))
+    assert [take.id for take in lipsdk.Profile.load(enrolled).takes] == before
+
+
+def test_a_new_phrase_stays_and_a_removed_one_is_gone(page, enrolled):
+    page.goto(PHRASE_LIST)
+    enter(page, "Add a phrase", "Good night")
+    expect(page.get_by_text("Not learned yet")).to_be_visible()
+    enter(page, "Add a phrase", "water please!")
+    expect(page.locator("#problem")).to_have_text("“Water, please” is on the list already")
+    press(page, f"Add a take of {PHRASES[0]}")
+    expect(page.get_by_text("Take 1 of 1")).to_be_visible()
+    follow(page, "Results")
+    expect(button(page, "Start talking")).to_be_visible()
+    follow(page, "Phrases")
+    press(page, f"Remove {PHRASES[0]}")
+    press(page, "Remove")
+    expect(page.locator(".phrases bdi")).to_have_text(["Good night", *PHRASES[1:]])
+    assert lipsdk.unfinished_phrases("bed4") == ["Good night"]
+
+
+def test_a_shaky_tap_corrects_once_and_any_correction_can_be_taken_back(heard, page, enrolled):
+    page.goto(TALK)
+    arrive(page, heard)
+    expect(caption(page)).to_contain_text("catch that")
+    assert spoken(page) == []
+    tap_twice(page, button(page, f"I meant {PHRASES[0]}"))
+    expect(page.locator(".remark")).to_contain_text("Learned")
+    assert spoken(page) == corrections() == [PHRASES[0]]
+    press(page, "Undo")
+    expect(caption(page)).to_contain_text("catch that")
+
+    press(page, f"I meant {PHRASES[1]}")
+    arrive(page, READINGS[2])
+    assert corrections() == [PHRASES[1]]
+    page.reload()
+    press(page, f"Change {PHRASES[1]}")
+    press(page.get_by_role("dialog"), "That wasn\u2019t me")
+    expect(page.locator(".earlier")).to_contain_text("Taken back")
+    arrive(page, READINGS[1])
+    assert corrections() == []
+
+
+def test_a_typed_phrase_waits_for_more_takes_and_keeps_its_place(heard, page, enrolled):
+    page.goto(TALK)
+    arrive(page, heard)
+    press(page, "Another phrase…")
+    arrive(page, READINGS[1])
+    enter(page, "Or type it", "It hurts")
+    expect(page.get_by_text("More takes are needed before “It hurts”")).to_be_visible()
+    expect(caption(page)).to_have_text(PHRASES[1])
+    expect(page.locator(".earlier bdi")).to_have_text(["It hurts"])
+    assert lipsdk.Profile.load(enrolled).phrases == PHRASES
+    assert [take.text for take in lipsdk.unfinished_takes("bed4")] == ["It hurts"]
+
+    press(page, "Change It hurts")
+    enter(page, "Or type it", "It aches")
+    expect(page.get_by_text("More takes are needed before “It aches”")).to_be_visible()
+    press(page, "Record more takes")
+    expect(page.get_by_text("Take 2 of 3")).to_be_visible()
