@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from lipsdk.live.speech import Voice
     from lipsdk.live.streaming import Status, Stream
     from lipsdk.phrases import EVERYDAY_PHRASES, check_phrases, spelled_like
+    from lipsdk.profiles.assessment import Assessment, Doubt, PhraseAssessment
     from lipsdk.profiles.history import (
         back_up_profile,
         purge_history,
@@ -68,6 +69,7 @@ _MODULES = {
     "adaptation.learning": ("LearningStep",),
     "lists": ("Clip", "read_clip_list", "read_phrase_file"),
     "phrases": ("EVERYDAY_PHRASES", "check_phrases", "spelled_like"),
+    "profiles.assessment": ("Assessment", "Doubt", "PhraseAssessment"),
     "profiles.profile": ("Profile", "Report"),
     "profiles.store": ("delete_profile", "list_profiles", "list_unfinished", "profile_path"),
     "profiles.history": (
@@ -99,8 +101,10 @@ __all__ = [
     "EVERYDAY_PHRASES",
     "Advice",
     "Alternative",
+    "Assessment",
     "Camera",
     "Clip",
+    "Doubt",
     "EnrollmentError",
     "Evaluation",
     "Finding",
@@ -112,6 +116,7 @@ __all__ = [
     "ListError",
     "ModelError",
     "NoFaceError",
+    "PhraseAssessment",
     "PhraseScore",
     "Profile",
     "ProfileError",

@@ -20,10 +20,13 @@ from lipsdk.evaluation import Evaluation
 from lipsdk.folders import asset
 from lipsdk.live.advice import Advice
 from lipsdk.live.guided_enrollment import GuidedEnrollment
+from lipsdk.live.refresh import Refresh
+from lipsdk.live.resumable_enrollment import ResumableEnrollment
 from lipsdk.live.session import Session
 from lipsdk.live.streaming import Stream
 from lipsdk.manifest import Manifest
 from lipsdk.model_file import Model
+from lipsdk.phrases import spelled_like
 from lipsdk.profiles.history import change_profile, upgrade_profile
 from lipsdk.profiles.profile import Profile
 from lipsdk.profiles.store import existing_profile_path, profile_path
@@ -57,10 +60,16 @@ class Reader:
     profile: Profile | None = None
     _biased_decoder: Decoder | None = None
     _min_confidence: float | None = None
+    _expected: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self._biased_decoder and self.profile and self.profile.phrases:
             raise ProfileError("a profile of own phrases reads only those; bias one without them")
+        own = self.profile.phrases if self.profile else ()
+        if missing := [phrase for phrase in self._expected if phrase not in own]:
+            raise ProfileError(
+                f"the profile has no phrase {missing[0]!r}; add it, or take it off the list"
+            )
 
     @property
     def manifest(self) -> Manifest:
@@ -84,11 +93,19 @@ class Reader:
         return replace(self, profile=self._fitting(stored, path))
 
     def expecting(self, *, phrases: Sequence[str] = (), hot_words: Sequence[str] = ()) -> "Reader":
-        """A view that reads only `phrases`, or that favours `hot_words`. Neither needs a take."""
+        """A view that reads only `phrases`, or that favours `hot_words`. Neither needs a take.
+
+        With a profile of own phrases, `phrases` are some of those, and the rest come out unknown.
+        """
         if isinstance(phrases, str) or isinstance(hot_words, str):
             raise ListError("phrases and hot words are lists of texts, not one text")
         if not phrases and not hot_words:
-            return replace(self, _biased_decoder=None)
+            return replace(self, _biased_decoder=None, _expected=())
+        if self.profile and (own := self.profile.phrases):
+            if hot_words:
+                raise ProfileError("a profile of own phrases reads only those, and no hot words")
+            expected = dict.fromkeys(spelled_like(phrase, own) for phrase in phrases)
+            return replace(self, _expected=tuple(expected))
         return replace(self, _biased_decoder=Decoder(self.manifest.vocabulary, phrases, hot_words))
 
     def with_min_confidence(self, confidence: float | None) -> "Reader":
@@ -186,7 +203,14 @@ class Reader:
 
         With no phrases, the prompts come from the model's vocabulary.
         """
-        return GuidedEnrollment(self, profile_path(profile), phrases, takes)
+        return ResumableEnrollment(self, profile_path(profile), phrases, takes)
+
+    def refresh(self, profile: StrPath, everything: bool = False) -> GuidedEnrollment:
+        """Ask once for the few own phrases that have gone longest without a take, or for all.
+
+        The takes are kept as corrections are, so a refresh every day never fills the profile.
+        """
+        return Refresh(self, existing_profile_path(profile), everything=everything)
 
     def enroll_unlabelled(
         self,
@@ -253,6 +277,8 @@ class Reader:
         recogniser, profile = self._recogniser_of(self.profile), self.profile
         paddings = profile.paddings if profile else recogniser.model.zero_paddings()
         matcher = profile.matcher if profile else None
+        if matcher and self._expected:
+            matcher = replace(matcher, expected=self._expected)
         return View(recogniser, paddings, matcher, self._biased_decoder, self._min_confidence)
 
     def _check_has_takes(self) -> None:

@@ -127,10 +127,10 @@ def test_a_sentence_can_be_corrected(reader, sentence_profile):
 
 
 def test_look_alikes_are_named(reader, talker_profile):
-    twins = [take_of(text, 40 + n) for n, text in enumerate(["Move back", "Bove pack"] * 2)]
+    texts = ["Move back", "Bove pack", "Bove pack", "Move back"]
+    twins = [take_of("Move back", 40 + n).saying(text) for n, text in enumerate(texts)]
     report = reader.enroll([*talker_profile.takes, *twins], own_phrases=True).report
-    assert report.look_alikes[0] == ("Move back", "Bove pack")
-    assert len(report.look_alikes) < 3
+    assert report.look_alikes == (("Move back", "Bove pack"),)
 
 
 def test_spellings_of_one_phrase_are_joined_with_a_message(reader, talker_profile, caplog):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
+from lipsdk.adaptation.checking import checked
 from lipsdk.adaptation.learning import Learner, Progress, Schedule, Score, Task
 from lipsdk.adaptation.phrase_task import PhraseTask
 from lipsdk.adaptation.transcript_task import TranscriptTask
@@ -15,7 +16,7 @@ from lipsdk.engines import installed_engine, open_engine
 from lipsdk.errors import EnrollmentError, LimitError
 from lipsdk.limits import MAX_TAKES
 from lipsdk.matching.building import build_matcher, template_of
-from lipsdk.matching.validation import held_out_error, look_alikes
+from lipsdk.matching.validation import held_out_error
 from lipsdk.phrases import check_phrases, spelled_like
 from lipsdk.profiles.profile import Profile, Report
 from lipsdk.profiles.retention import merged
@@ -61,10 +62,9 @@ class Enroller:
             error_after=errors[1],
             paddings_kept=not is_zero(paddings),
             losses=tuple(losses),
-            look_alikes=look_alikes(matcher) if matcher else (),
         )
-        return Profile(
-            model.content_hash, model.manifest.name, report, paddings, (*takes,), matcher
+        return checked(
+            Profile(model.content_hash, model.manifest.name, report, paddings, (*takes,), matcher)
         )
 
     def check(self, labels: Sequence[tuple[str, str]], *, own_phrases: bool) -> None:
@@ -108,8 +108,8 @@ class Enroller:
             for take in takes
         ]
         matcher = build_matcher(earlier.recipe, earlier.metric, templates, earlier)
-        report = msgspec.structs.replace(_counted(profile, takes), look_alikes=look_alikes(matcher))
-        return replace(profile, takes=(*takes,), matcher=matcher, report=report)
+        report = _counted(profile, takes)
+        return checked(replace(profile, takes=(*takes,), matcher=matcher, report=report))
 
     def _check_takes(self, takes: Sequence[Take], *, own_phrases: bool) -> None:
         """Corrections are bounded anyway, so a full profile still accepts them."""

@@ -29,6 +29,7 @@ class Advice(StrEnum):
     TOO_LONG = "That was too long: mouth the phrase once, then keep your lips still."
     TOO_SOON = "Wait for the prompt, then mouth the whole phrase."
     REPEATED = "That very recording is saved already: make a new one."
+    UNLIKE = "That did not look like the earlier takes: mouth the whole phrase again."
     REFRESH = "Little is understood today: refresh the profile by saying a few phrases once."
 
 

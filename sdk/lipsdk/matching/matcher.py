@@ -42,6 +42,8 @@ class Matcher:
     scatter: Scatter
     pair_distances: Floats | None = None
     """`[template, template]` under the metric alone, which no label has shaped."""
+    expected: tuple[str, ...] = ()
+    """If any, only these are shown. The rest still compete, so as not to pass for one of them."""
 
     @property
     def is_validated(self) -> bool:
@@ -68,8 +70,11 @@ class Matcher:
     def read(self, features: Floats, take: Take, min_confidence: float | None = None) -> Utterance:
         distances = self.distances(features)
         known = logistic(self.recipe.log_odds(self.cues(features, distances)))
-        utterance = choose(self.phrases, self.shares(distances), known, take, min_confidence)
-        if min_confidence is None and utterance.confidence < self.recipe.min_confidence:
+        shares = dict(zip(self.phrases, self.shares(distances), strict=True))
+        texts = self.expected or self.phrases
+        utterance = choose(texts, np.array([shares[t] for t in texts]), known, take, min_confidence)
+        is_unsure = min_confidence is None and utterance.confidence < self.recipe.min_confidence
+        if is_unsure or self.phrases[distances.argmin()] not in texts:
             return replace(utterance, text=None, words=())
         return utterance
 

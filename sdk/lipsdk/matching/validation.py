@@ -1,12 +1,32 @@
 """Leave-one-out validation: what a matcher's own takes say of how well it will read."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 
-from lipsdk.arrays import Doubles
+from lipsdk.arrays import Doubles, Indices
+from lipsdk.decoding.decoder import logistic
 from lipsdk.matching.matcher import Matcher
+from lipsdk.matching.recipe import Cues
 
-# Unrelated movements lie about 1 apart, and two takes of one phrase 0.6 to 0.8.
-_LOOK_ALIKE_DISTANCE = 0.73
+# The mean confidence that two phrases' takes give each other's phrase, where they look alike.
+_CONFUSED = 0.15
+# A phrase's only take has no fellow to compete with the other phrase.
+_CONFUSED_IF_SINGLE = 0.75
+
+
+class HeldOut(NamedTuple):
+    """A take as the other takes read it."""
+
+    label: int
+    confidences: Doubles
+    """For each phrase."""
+    guess: int
+    is_shown: bool
+    has_fellow: bool
+    """Whether its own phrase has another take to be read by."""
 
 
 def held_out_distances(matcher: Matcher) -> Doubles:
@@ -15,6 +35,33 @@ def held_out_distances(matcher: Matcher) -> Doubles:
     distances = matcher.pair_distances.copy()
     np.fill_diagonal(distances, np.inf)
     return matcher.by_phrase(distances)
+
+
+def held_out_cues(matcher: Matcher, take: int, fellows: Indices, distances: Doubles) -> Cues:
+    """The cues for reading a template as the phrase of `fellows`, which do not include it."""
+    assert matcher.pair_distances is not None
+    one_phrase = replace(
+        matcher,
+        templates=tuple(replace(matcher.templates[n], doubtful=False) for n in fellows),
+        pair_distances=matcher.pair_distances[np.ix_(fellows, fellows)],
+    )
+    # Of an utterance's features, the cues use only the length and the appearance.
+    frames, appearance = matcher.templates[take].frames, matcher.templates[take].appearance
+    assert appearance is not None
+    features = np.broadcast_to(appearance, (len(frames), len(appearance)))
+    # Sorted, the distances name `one_phrase`'s only phrase as the best.
+    return one_phrase.cues(features, np.sort(np.nan_to_num(distances, posinf=1.0)))
+
+
+def held_out_readings(matcher: Matcher) -> Iterator[HeldOut]:
+    """One for each template, decided as `Matcher.read` does."""
+    for take, distances in enumerate(held_out_distances(matcher)):
+        label, guess = int(matcher.labels[take]), int(distances.argmin())
+        group = matcher.members[guess]
+        cues = held_out_cues(matcher, take, group[group != take], distances)
+        confidences = logistic(matcher.recipe.log_odds(cues)) * matcher.shares(distances)
+        is_shown = bool(confidences[guess] >= matcher.recipe.min_confidence)
+        yield HeldOut(label, confidences, guess, is_shown, bool(np.isfinite(distances[label])))
 
 
 def held_out_error(matcher: Matcher) -> float | None:
@@ -26,13 +73,15 @@ def held_out_error(matcher: Matcher) -> float | None:
 
 
 def look_alikes(matcher: Matcher) -> tuple[tuple[str, str], ...]:
-    """Pairs of phrases whose takes lie unusually close, the closest first."""
-    by_take = held_out_distances(matcher)
-    between = np.array([by_take[group].mean(0) for group in matcher.members])
-    firsts, seconds = np.triu_indices(len(between), 1)
-    distances = between[firsts, seconds]
+    """Pairs of phrases whose takes are read as each other's, the worst first."""
+    by_take = np.array([reading.confidences for reading in held_out_readings(matcher)])
+    confusion = np.array([by_take[group].mean(0) for group in matcher.members])
+    limits = [[_CONFUSED if len(group) > 1 else _CONFUSED_IF_SINGLE] for group in matcher.members]
+    excess = confusion - limits
+    firsts, seconds = np.triu_indices(len(excess), 1)
+    by_pair = (excess + excess.T)[firsts, seconds]
     return tuple(
         (matcher.phrases[firsts[pair]], matcher.phrases[seconds[pair]])
-        for pair in np.argsort(distances)
-        if distances[pair] < _LOOK_ALIKE_DISTANCE
+        for pair in np.argsort(-by_pair)
+        if by_pair[pair] > 0
     )

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,6 +19,7 @@ from lipsdk.errors import LipsdkError, ProfileError
 from lipsdk.limits import MAX_PROFILE_BYTES
 from lipsdk.matching.matcher import Matcher
 from lipsdk.profiles import take_format
+from lipsdk.profiles.assessment import Assessment, assess_by_error, assess_phrases
 from lipsdk.profiles.matcher_format import (
     ArrayReader,
     MatcherHeader,
@@ -50,7 +51,7 @@ class Report(Struct, frozen=True):
     """False where learning did not help, and the paddings are zero."""
     losses: tuple[float, ...] = ()
     look_alikes: tuple[tuple[str, str], ...] = ()
-    """Pairs of own phrases that are hard to tell apart on the lips, worst first."""
+    """Pairs of own phrases whose takes are read as each other's, worst first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,13 @@ class Profile:
     def phrases(self) -> tuple[str, ...]:
         """The person's own phrases; none if the profile is for the model's vocabulary."""
         return self.matcher.phrases if self.matcher else ()
+
+    @cached_property
+    def assessment(self) -> Assessment:
+        """Whether it is ready, how each own phrase fares, and which takes are doubtful."""
+        if self.matcher and self.matcher.is_validated:
+            return assess_phrases(self.matcher, self.takes)
+        return assess_by_error(self.report.error_after, self.takes)
 
     def take(self, take_id: str) -> Take:
         for take in self.takes:
