@@ -53,7 +53,7 @@ def main() -> None:
 
 
 def trials_of(reader: lipsdk.Reader, episode: Episode) -> Iterator[Trial]:
-    person = reader.with_profile(reader.enroll(takes(episode.enrolled), own_phrases=True))
+    person = reader.with_profile(reader.enroll(episode.takes_to_enroll(), own_phrases=True))
     view, rng = person._view, np.random.default_rng(len(episode.speaker + episode.name))
     whole = view.matcher
     groups = {

@@ -1,7 +1,7 @@
 """Who is enrolled from which takes, and tested on which: for tuning, or for reporting."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from benchmarks.corpora import clips_of, cropped, take_number
@@ -32,6 +32,12 @@ class Episode:
     speaker: str
     enrolled: tuple[Clip, ...]
     tested: tuple[Clip, ...]
+    refreshed: tuple[Clip, ...] = ()
+
+    def takes_to_enroll(self) -> list[Take]:
+        """A refresh's takes count as corrections."""
+        refreshed = (replace(take, correction=True) for take in takes(self.refreshed))
+        return [*takes(self.enrolled), *refreshed]
 
 
 def episodes(*, tuning: bool) -> Iterator[Episode]:
@@ -58,16 +64,14 @@ def episodes(*, tuning: bool) -> Iterator[Episode]:
     later = range(4, 7) if tuning else range(7, 11)
     for home, away in ("12", "21"):
         before, today = _sitting(home, {1, 2, 3}), _sitting(away, {1})
-        few = tuple(clip for clip in today[::4])
-        for name, enrolled_clips, sitting in [
-            ("the same sitting", before, home),
-            ("the other sitting", before, away),
-            ("the other, after 5 phrases said once", before + few, away),
-            ("the other, after every phrase said once", before + today, away),
+        for name, sitting, refreshed in [
+            ("the same sitting", home, ()),
+            ("the other sitting", away, ()),
+            ("the other, after 5 phrases said once", away, today[::4]),
+            ("the other, after every phrase said once", away, today),
         ]:
-            yield Episode(
-                f"`names`, {name}", "names", "n1", enrolled_clips, _sitting(sitting, later)
-            )
+            tested = _sitting(sitting, later)
+            yield Episode(f"`names`, {name}", "names", "n1", before, tested, refreshed)
 
 
 def visitors(episode: Episode, *, tuning: bool) -> tuple[Clip, ...]:

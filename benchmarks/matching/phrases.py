@@ -40,7 +40,7 @@ def main() -> None:
 def run(reader: Reader, name: str, row: Sequence[Episode], tuning: bool) -> Readings:
     files, streamed, unenrolled, visiting, imposing = ([] for _ in range(5))
     for episode in row:
-        enrolled, tested = takes(episode.enrolled), takes(episode.tested)
+        enrolled, tested = episode.takes_to_enroll(), takes(episode.tested)
         person = enroll(reader, enrolled)
         files += read(person.read_take, tested)
         shuffled = [tested[index] for index in np.random.default_rng(0).permutation(len(tested))]

@@ -12,11 +12,10 @@ from lipsdk.adaptation.learning import Learner, Progress, Schedule, Score, Task
 from lipsdk.adaptation.phrase_task import PhraseTask
 from lipsdk.adaptation.transcript_task import TranscriptTask
 from lipsdk.arrays import Paddings, is_zero
-from lipsdk.engines import installed_engine, open_engine
+from lipsdk.engines import choose_engine, open_engine
 from lipsdk.errors import EnrollmentError, LimitError
 from lipsdk.limits import MAX_TAKES
 from lipsdk.matching.building import build_matcher, template_of
-from lipsdk.matching.validation import held_out_error
 from lipsdk.phrases import check_phrases, spelled_like
 from lipsdk.profiles.profile import Profile, Report
 from lipsdk.profiles.retention import merged
@@ -42,17 +41,17 @@ class Enroller:
     def enroll(self, takes: Sequence[Take], *, own_phrases: bool) -> Profile:
         started_s = time.perf_counter()
         self._check_takes(takes, own_phrases=own_phrases)
-        model, matcher = self.recogniser.model, None
-        if own_phrases:
-            paddings = model.zero_paddings()
-            matcher = PhraseTask(self.recogniser).matcher(paddings, takes)
-            errors = (held_out_error(matcher),) * 2
-            engine, losses = installed_engine(), []
+        model, engine = self.recogniser.model, choose_engine(self.engine)
+        phrase_task = PhraseTask(self.recogniser) if own_phrases else None
+        task: Task = phrase_task or TranscriptTask(self.recogniser)
+        if phrase_task and not phrase_task.needs_paddings(takes):
+            paddings, losses = model.zero_paddings(), []
+            errors = (phrase_task.unpadded_error(takes),) * 2
         else:
-            learner = self._learner(task := TranscriptTask(self.recogniser))
-            paddings, scores = self._learn(learner, task, takes)
+            paddings, scores = self._learn(learner := self._learner(task), task, takes)
             errors = (scores[0].error, scores[1].error) if scores else (None, None)
-            engine, losses = learner.engine.name, learner.losses
+            losses = learner.losses
+        matcher = phrase_task.matcher(paddings, takes) if phrase_task else None
         report = Report(
             clips=len(takes),
             video_s=sum(take.duration_s for take in takes),
@@ -102,9 +101,9 @@ class Enroller:
         view = View(self.recogniser, profile.paddings)
         known = dict(zip((take.digest for take in profile.takes), earlier.templates, strict=True))
         templates = [
-            replace(known[take.digest], text=take.text)
+            replace(known[take.digest], text=take.text, correction=take.correction)
             if take.digest in known
-            else template_of(take.text, view.features(take), earlier.metric)
+            else template_of(take, view.features(take), earlier.metric)
             for take in takes
         ]
         matcher = build_matcher(earlier.recipe, earlier.metric, templates, earlier)

@@ -21,7 +21,7 @@ from lipsdk.matching.dtw import alignments
 from lipsdk.matching.lda import Metric, join_layers, split_layers
 from lipsdk.matching.matcher import Matcher
 from lipsdk.matching.recipe import current_recipe
-from lipsdk.matching.validation import held_out_distances
+from lipsdk.matching.validation import held_out_distances, held_out_error
 from lipsdk.model_file import Objective
 from lipsdk.recognition import Recogniser, View
 from lipsdk.takes import Take
@@ -29,6 +29,7 @@ from lipsdk.takes import Take
 _STRENGTH = 0.4
 _BATCH_PHRASES = 5
 _BATCH_FRAMES = 300
+_ERROR_WORTH_LEARNING = 0.2
 _STEPS = 20
 _RATE = 0.02
 _LOSS_TEMPERATURE = 0.1
@@ -48,6 +49,14 @@ class PhraseTask:
         if is_zero(paddings):
             return self._unpadded_matcher(tuple(takes))
         return self._new_matcher(paddings, takes)
+
+    def unpadded_error(self, takes: Sequence[Take]) -> float | None:
+        return held_out_error(self.matcher(self._zero, takes))
+
+    def needs_paddings(self, takes: Sequence[Take]) -> bool:
+        """Where the metric alone reads most takes, paddings have measured no gain."""
+        can_learn = self.objective in self._recogniser.model.objectives
+        return can_learn and (self.unpadded_error(takes) or 0) > _ERROR_WORTH_LEARNING
 
     def schedule(self, takes: Sequence[Take]) -> Schedule:
         return Schedule(_STEPS, _RATE, settled_loss=0.001)
@@ -93,7 +102,7 @@ class PhraseTask:
         speech = [self._trimmed(take) for take in takes]
         features = {take: self._recogniser.features(take, paddings) for take in speech}
         metric = personal_metric(self._recogniser, paddings, features)
-        templates = [template_of(take.text, features[take], metric) for take in speech]
+        templates = [template_of(take, features[take], metric) for take in speech]
         return build_matcher(current_recipe(), metric, templates)
 
 

@@ -3,7 +3,7 @@
 import math
 import tempfile
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, get_args
 
 import numpy as np
 
@@ -51,6 +51,18 @@ def installed_engine() -> str:
     return OrtEngine.name if training_api() is None else OrtTrainingEngine.name
 
 
+def choose_engine(name: str) -> str:
+    """The engine that `name` stands for, if it is installed."""
+    if name not in get_args(EngineName):
+        raise SetupError(f"there is no engine {name!r}; choose auto, ort or ort-training")
+    if name == OrtTrainingEngine.name != installed_engine():
+        raise SetupError(
+            "the ort-training engine is not installed; on Python 3.12 or older, switch to it"
+            " with: pip uninstall -y onnxruntime && pip install onnxruntime-training-cpu"
+        )
+    return installed_engine() if name == "auto" else name
+
+
 def open_engine(
     model: Model, objective: Objective, name: str = "auto", threads: int | None = None
 ) -> Engine:
@@ -58,12 +70,8 @@ def open_engine(
         raise ModelError(f"{model.path}: was exported for reading only, so it cannot learn")
     if objective not in model.objectives:
         raise ModelError(f"{model.path}: cannot learn from {objective}")
-    name = installed_engine() if name == "auto" else name
-    if name == OrtEngine.name:
-        return OrtEngine(model, objective, threads)
-    if name == OrtTrainingEngine.name:
-        return OrtTrainingEngine(model, objective, threads)
-    raise SetupError(f"there is no engine {name!r}; choose auto, ort or ort-training")
+    engine = OrtEngine if choose_engine(name) == OrtEngine.name else OrtTrainingEngine
+    return engine(model, objective, threads)
 
 
 class GradientGraph:
@@ -123,13 +131,8 @@ class OrtTrainingEngine:
     name = "ort-training"
 
     def __init__(self, model: Model, objective: Objective, threads: int | None) -> None:
-        api = training_api()
-        if api is None:
-            raise SetupError(
-                "the ort-training engine is not installed; on Python 3.12 or older, switch to it"
-                " with: pip uninstall -y onnxruntime && pip install onnxruntime-training-cpu"
-            )
-        self._api, self._model, self._objective, self._threads = api, model, objective, threads
+        self._api: Any = training_api()
+        self._model, self._objective, self._threads = model, objective, threads
         self.reset(model.zero_paddings())
 
     def reset(self, paddings: Paddings) -> None:

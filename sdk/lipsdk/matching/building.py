@@ -11,13 +11,16 @@ from lipsdk.matching.lda import Metric
 from lipsdk.matching.matcher import Matcher, Template
 from lipsdk.matching.recipe import Recipe
 from lipsdk.matching.wccn import Scatter
+from lipsdk.takes import Take
 
 _TEMPLATES_AT_ONCE = 100
 _MAX_REPEATS = 300
 
 
-def template_of(text: str, features: Floats, metric: Metric) -> Template:
-    return Template(text, metric.embed(features), metric.appearance(features))
+def template_of(take: Take, features: Floats, metric: Metric) -> Template:
+    return Template(
+        take.text, metric.embed(features), metric.appearance(features), correction=take.correction
+    )
 
 
 def build_matcher(

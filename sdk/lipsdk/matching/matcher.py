@@ -30,6 +30,7 @@ class Template:
     """Whether it is kept out of matching."""
     offset: float = 0.0
     """Added to every distance from it."""
+    correction: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +82,9 @@ class Matcher:
     def distances(self, features: Floats) -> Doubles:
         """How far an utterance lies from each phrase."""
         embedding = self.scatter.normalise(self.metric.embed(features))
-        return self.by_phrase(self._layout.distances(embedding) + self._offsets)
+        is_today = 1 - _new_day(self._changes(self.metric.appearance(features)))
+        offsets = self._offsets + self.recipe.same_day_penalty * is_today * self._head_starts
+        return self.by_phrase(self._layout.distances(embedding) + offsets)
 
     def by_phrase(self, distances: Floats) -> Doubles:
         """`[..., template]` to `[..., phrase]` by a soft minimum. An infinite one is left out."""
@@ -105,8 +108,8 @@ class Matcher:
         """
         best, second = np.argsort(distances)[:2].tolist()
         spread = self._spread(self.members[best])
-        change = self._change(features, self.members[best])
-        new_day = min(max((change - _SAME_DAY) / (_NEW_DAY - _SAME_DAY), 0.0), 1.0)
+        changes = self._changes(self.metric.appearance(features))[self.members[best]]
+        change, new_day = float(changes.min()), float(_new_day(changes).min())
         return {
             "constant": 1.0,
             "nearest": float(distances[best]),
@@ -126,11 +129,24 @@ class Matcher:
             return None
         return float(np.sort(self.pair_distances[np.ix_(group, group)])[:, 1].mean())
 
-    def _change(self, features: Floats, group: Indices) -> float:
-        now = self.metric.appearance(features)
-        earlier = (self.templates[index].appearance for index in group)
-        likeness = max((float(now @ one) for one in earlier if one is not None), default=1.0)
-        return math.log(max(1 - likeness, 1e-3))
+    def _changes(self, appearance: Floats) -> Floats:
+        """The log distance in appearance from each template."""
+        changes: Floats = np.log(np.maximum(1 - self._appearances @ appearance, 1e-3))
+        return changes
+
+    @cached_property
+    def _appearances(self) -> Floats:
+        unknown = np.zeros(len(self.metric.projections[0]), np.float32)
+        return np.array([unknown if t.appearance is None else t.appearance for t in self.templates])
+
+    @cached_property
+    def _head_starts(self) -> Floats:
+        """For each correction, the share of the phrases that have no take from its day."""
+        shares = np.zeros(len(self.templates), np.float32)
+        for index in np.flatnonzero([template.correction for template in self.templates]):
+            apart = _new_day(self._changes(self._appearances[index]))
+            shares[index] = np.mean([apart[group].min() for group in self.members])
+        return shares
 
     @cached_property
     def _layout(self) -> Templates:
@@ -140,3 +156,9 @@ class Matcher:
     @cached_property
     def _offsets(self) -> Floats:
         return np.array([template.offset for template in self.templates], np.float32)
+
+
+def _new_day(changes: Floats) -> Floats:
+    """From 0 for a change that is usual within a sitting, to 1 for one between sittings."""
+    shares: Floats = np.clip((changes - _SAME_DAY) / (_NEW_DAY - _SAME_DAY), 0, 1)
+    return shares

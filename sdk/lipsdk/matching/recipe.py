@@ -40,6 +40,8 @@ class Recipe(Struct, frozen=True):
     """Logistic regressions on the cues. An utterance is as likely enrolled as the worst says."""
     min_confidence: Annotated[float, Meta(ge=0, le=1)]
     """What is less sure than this is "unknown"."""
+    same_day_penalty: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    """Today's corrections lie near all of today's speech, which would favour their phrases."""
 
     def log_odds(self, cues: Cues) -> float:
         return min(sum(weight * cues[cue] for cue, weight in test.items()) for test in self.tests)

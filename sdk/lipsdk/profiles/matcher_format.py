@@ -29,6 +29,7 @@ class _Template(Struct, omit_defaults=True):
     frames: Annotated[int, Meta(ge=1, le=2500)]
     doubtful: bool = False
     offset: _Distance = 0.0
+    correction: bool = False
     crowding: _Distance = 0.0
     """In version 1, its mean distance to the nearest few other phrases."""
 
@@ -48,7 +49,10 @@ class MatcherHeader(Struct, omit_defaults=True):
 
 def matcher_header(matcher: Matcher) -> MatcherHeader:
     return MatcherHeader(
-        [_Template(t.text, len(t.frames), t.doubtful, t.offset) for t in matcher.templates],
+        [
+            _Template(t.text, len(t.frames), t.doubtful, t.offset, t.correction)
+            for t in matcher.templates
+        ],
         [(len(one), one.shape[1]) for one in matcher.metric.projections],
         matcher.recipe,
         matcher.scatter.frames,
@@ -93,7 +97,14 @@ def read_matcher(header: MatcherHeader, array: ArrayReader) -> Matcher:
     crowding = fmean(entry.crowding for entry in entries)
     templates = tuple(
         # Version 1 held back a take that lay near everything.
-        Template(e.text, own, appearance, e.doubtful, e.offset + (crowding - e.crowding) / 2)
+        Template(
+            e.text,
+            own,
+            appearance,
+            e.doubtful,
+            e.offset + (crowding - e.crowding) / 2,
+            e.correction,
+        )
         for e, own, appearance in zip(entries, frames, appearances, strict=True)
     )
     recipe = header.recipe or _version_1_recipe(header.usual_distance, crowding)
