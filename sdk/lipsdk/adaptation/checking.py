@@ -73,5 +73,5 @@ class TakeChecker:
             speech = {trimmed(take): features for take, features in new.items()}
             self._metric = personal_metric(view.recogniser, view.paddings, speech)
         for take, features in new.items():
-            self._templates[take] = template_of(take.text, features, self._metric)
+            self._templates[take] = template_of(take, features, self._metric)
         return [self._templates[take] for take in takes]
