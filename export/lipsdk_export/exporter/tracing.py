@@ -1,5 +1,6 @@
 """From a torch module to a graph whose padded convolutions are marked."""
 
+import inspect
 import io
 import traceback
 import warnings
@@ -103,7 +104,8 @@ def _tracing(module: nn.Module) -> Iterator[list[str]]:
 
 def _warning_line() -> str | None:
     """The line that is turning a tensor into a Python value, unless that cannot change a result."""
-    dispatchers = (torch.overrides.__file__, torch._tensor.__file__, warnings.__file__)
+    # From Python 3.14, the code of `warnings` is in another file than the module.
+    dispatchers = [*map(inspect.getfile, (torch.overrides, torch._tensor, warnings.formatwarning))]
     for frame in reversed(traceback.extract_stack()):
         path = Path(frame.filename)
         if frame.filename in dispatchers or path.parent == Path(__file__).parent:
