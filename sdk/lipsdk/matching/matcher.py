@@ -17,6 +17,7 @@ from lipsdk.utterances import Utterance
 
 # The log distances in appearance that are usual within one sitting, and between two.
 _SAME_DAY, _NEW_DAY = -3.0, -2.0
+_UNRELATED = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,20 +102,27 @@ class Matcher:
         return softmax(-distances / self.recipe.temperature)
 
     def cues(self, features: Floats, distances: Doubles) -> Cues:
-        """What tells an enrolled phrase from other speech.
+        """What tells an enrolled phrase from other speech, for the phrase that lies nearest."""
+        best = int(distances.argmin())
+        appearance = self.metric.appearance(features)
+        return self.cues_for(best, self.members[best], distances, len(features), appearance)
 
-        `spread` is how far the best phrase's takes lie from each other, unless it has a `single`
-        one. `change` is how unlike them the face looks. On a `new_day` their spread says less.
+    def cues_for(
+        self, phrase: int, group: Indices, distances: Doubles, frames: int, appearance: Floats
+    ) -> Cues:
+        """The cues for an utterance being `phrase`, as the templates of `group` stand for it.
+
+        `spread` is how far those lie from each other, unless there is a `single` one. `change` is
+        how unlike them the face looks. On a `new_day` their spread says less.
         """
-        best, second = np.argsort(distances)[:2].tolist()
-        spread = self._spread(self.members[best])
-        changes = self._changes(self.metric.appearance(features))[self.members[best]]
+        spread, changes = self._spread(group), self._changes(appearance)[group]
         change, new_day = float(changes.min()), float(_new_day(changes).min())
         return {
             "constant": 1.0,
-            "nearest": float(distances[best]),
-            "second": float(distances[second]),
-            "log_frames": math.log(len(features)),
+            "nearest": float(distances[phrase]),
+            # With a take left out, the only other phrase may have none.
+            "second": min(float(np.delete(distances, phrase).min()), _UNRELATED),
+            "log_frames": math.log(frames),
             "log_phrases": math.log(len(distances)),
             "spread": spread or 0.0,
             "single": float(spread is None),
