@@ -91,6 +91,9 @@ class Take:
         """Names the take in a profile, whatever else changes."""
         return self.digest.hex()[:_ID_DIGITS]
 
+    def is_same_recording(self, other: "Take") -> bool:
+        return self.digest == other.digest or bool(self.origin and self.origin == other.origin)
+
     def check(self) -> None:
         """Refuse a take that could not be stored and read again."""
         pixels, times_s, lips = self.pixels, self.times_s, self.lips
@@ -112,6 +115,10 @@ class Take:
 
     def saying(self, text: str, *, guessed: bool = False) -> "Take":
         return replace(self, text=tidy(text), guessed=guessed)
+
+    def flagged(self, *, doubtful: bool) -> "Take":
+        """The very same take if nothing changes: a profile's file stores those once."""
+        return self if self.doubtful == doubtful else replace(self, doubtful=doubtful)
 
     def between(self, start_s: float, end_s: float) -> "Take":
         """The frames that cover a span; never fewer than one."""

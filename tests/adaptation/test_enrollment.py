@@ -107,10 +107,10 @@ def test_a_phrase_is_added_and_removed_without_disturbing_the_rest(personal, tal
 
 
 def test_a_correction_takes_effect_at_once(personal):
-    reading = personal.read_take(take_of("Oh who woos Bob", 30))
+    reading, later = personal.read_take(take_of("Water, pal", 30)), take_of("Water, pal", 31)
     corrected = personal.with_profile(personal.correct(reading, "water please"))
-    assert reading.text != "Water, please"
-    assert corrected.read_take(take_of("Oh who woos Bob", 31)).text == "Water, please"
+    assert corrected.read_take(later).text == "Water, please"
+    assert corrected.read_take(later).confidence > personal.read_take(later).confidence
     assert corrected.profile.phrases == personal.profile.phrases
 
 

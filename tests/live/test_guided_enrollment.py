@@ -111,3 +111,46 @@ def test_a_still_take_is_not_kept(reader):
     enrollment = reader.guide("ana", PHRASES)
     assert not enrollment.offer(whole_take(resting(1), 25)).accepted
     assert not saved_files(enrollment)
+
+
+@pytest.mark.parametrize("action", ["unpause", "redo"])
+def test_speech_that_begins_as_a_prompt_comes_back_does_not_answer_it(reader, takes, action):
+    enrollment = reader.guide("ana", PHRASES)
+    enrollment.offer(takes[0])
+    enrollment.paused = action == "unpause"
+    with enrollment.stream() as stream:
+        push(stream, resting(1))
+        if action == "redo":
+            enrollment.redo()
+        enrollment.paused = False
+        (verdict,) = push(stream, saying(enrollment.prompt) + resting(1.6), start_s=1)
+    assert verdict.fault is Advice.TOO_SOON
+
+
+def test_a_take_of_the_wrong_phrase_is_asked_for_again(reader, takes):
+    enrollment = reader.guide("ana", PHRASES, takes=2)
+    for take in takes[:3]:
+        enrollment.offer(take)
+    assert enrollment.offer(takes[4]) == Verdict(PHRASES[0], Advice.UNLIKE)
+    assert enrollment.offer(takes[3]).accepted
+    assert len(saved_files(enrollment)) == 4
+
+
+def test_two_tries_that_agree_outvote_a_bad_first_take(reader, takes):
+    enrollment = reader.guide("ana", PHRASES, takes=2)
+    for take in takes[7], takes[1], takes[2]:
+        enrollment.offer(take)
+    assert [enrollment.offer(take).accepted for take in (takes[0], takes[3])] == [False, True]
+    enrollment.offer(takes[4])
+    enrollment.offer(takes[5])
+    assert [doubt.take.id for doubt in enrollment.finish().assessment.doubts] == [takes[7].id]
+
+
+def test_a_refresh_asks_for_the_stalest_phrases_and_can_be_undone(reader, talker_profile, takes):
+    talker_profile.save(lipsdk.profile_path("ana"))
+    refresh = reader.refresh("ana")
+    assert refresh.offer(takes[7]).fault is Advice.UNLIKE
+    assert refresh.offer(takes[6]).accepted
+    assert [take.correction for take in refresh.finish().takes] == [False] * 6 + [True]
+    assert reader.refresh("ana").prompts == (*PHRASES[1:], PHRASES[0])
+    assert len(lipsdk.undo_change("ana").takes) == 6

@@ -1,4 +1,4 @@
-"""Checking takes against each other, so that a bad one cannot spoil a profile."""
+"""Checking takes of own phrases against each other, so that a bad one cannot spoil a profile."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,8 +7,8 @@ import msgspec
 
 from lipsdk.adaptation.metric_fitting import personal_metric
 from lipsdk.endpointing.vad import trimmed
-from lipsdk.matching.building import build_matcher, template_of
-from lipsdk.matching.matcher import Template
+from lipsdk.matching.building import compare_templates, template_of, with_scatter
+from lipsdk.matching.matcher import Matcher, Template
 from lipsdk.matching.outliers import outliers
 from lipsdk.matching.recipe import current_recipe
 from lipsdk.matching.validation import look_alikes
@@ -20,29 +20,25 @@ from lipsdk.takes import Take
 _RIVALS = 40
 
 
-def checked(profile: Profile) -> Profile:
-    """The profile with its doubtful takes and look-alike phrases found afresh."""
-    if (matcher := profile.matcher) is None:
-        return profile
+def screened(matcher: Matcher, takes: Sequence[Take], earlier: Matcher | None = None) -> Matcher:
+    """The matcher of `takes` with its outliers kept out. `earlier` has a scatter to build on."""
     found = outliers(
         matcher,
-        confirmed={n for n, take in enumerate(profile.takes) if take.confirmed},
-        newcomers={n for n, take in enumerate(profile.takes) if take.correction or take.guessed},
+        confirmed={n for n, take in enumerate(takes) if take.confirmed},
+        newcomers={n for n, take in enumerate(takes) if take.correction or take.guessed},
     )
-    if found != {n for n, template in enumerate(matcher.templates) if template.doubtful}:
-        templates = [replace(one, doubtful=n in found) for n, one in enumerate(matcher.templates)]
-        matcher = build_matcher(matcher.recipe, matcher.metric, templates, matcher)
-    takes = tuple(flagged(take, doubtful=n in found) for n, take in enumerate(profile.takes))
+    return with_scatter(matcher.doubting(found), earlier or matcher)
+
+
+def with_matcher(profile: Profile, matcher: Matcher) -> Profile:
+    """The profile, with the doubtful takes and the look-alikes that `matcher` has."""
+    pairs = zip(profile.takes, matcher.templates, strict=True)
+    takes = tuple(take.flagged(doubtful=template.doubtful) for take, template in pairs)
     report = msgspec.structs.replace(profile.report, look_alikes=look_alikes(matcher))
     return replace(profile, takes=takes, matcher=matcher, report=report)
 
 
-def flagged(take: Take, *, doubtful: bool) -> Take:
-    """The very same take if nothing changes: a profile's file stores those once."""
-    return take if take.doubtful == doubtful else replace(take, doubtful=doubtful)
-
-
-class TakeChecker:
+class PhraseChecker:
     """Checks takes of own phrases as they are recorded, before there is a profile of them."""
 
     def __init__(self, view: View) -> None:
@@ -62,7 +58,7 @@ class TakeChecker:
             return False
         templates = [*self._stored, *self._templates_of(takes)]
         assert self._metric
-        self._earlier = build_matcher(self._recipe, self._metric, templates, self._earlier)
+        self._earlier = compare_templates(self._recipe, self._metric, templates, self._earlier)
         last = len(templates) - 1
         return last in outliers(self._earlier, range(len(self._stored)), newcomers={last})
 

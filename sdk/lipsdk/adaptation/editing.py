@@ -4,16 +4,27 @@ import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+import msgspec
+
+from lipsdk.adaptation.checking import screened, with_matcher
 from lipsdk.adaptation.enrollment import Enroller
+from lipsdk.adaptation.learning import Schedule
+from lipsdk.adaptation.transcript_checking import TranscriptChecker
+from lipsdk.adaptation.transcript_task import TranscriptTask
 from lipsdk.errors import EnrollmentError
+from lipsdk.matching.building import compare_templates, template_of
 from lipsdk.phrases import check_phrases, spelled_like
 from lipsdk.profiles.profile import Profile
-from lipsdk.profiles.retention import VOCABULARY_CORRECTIONS, thinned
+from lipsdk.profiles.retention import VOCABULARY_CORRECTIONS, merged, thinned
+from lipsdk.recognition import View
 from lipsdk.takes import Take
 from lipsdk.text import tidy
 
 TakeIds = Iterable[str | Take] | str | Take
 """Takes of a profile or their ids, one or several."""
+
+_CORRECTION = Schedule(steps=12, rate=0.02, settled_loss=0.0)
+_REPLAYS = 24
 
 _log = logging.getLogger(__name__)
 
@@ -24,16 +35,16 @@ class Editor:
     profile: Profile
 
     def add(self, takes: Sequence[Take], *, corrections: bool) -> Profile:
-        if not takes:
-            return self.profile
+        """Take in a few takes at once, disturbing the rest as little as can be."""
+        profile = self.profile
+        new = [take.saying(spelled_like(take.text, profile.phrases)) for take in takes]
         if corrections:
-            takes = [replace(take, correction=True) for take in takes]
-        taught = self.enroller.teach(self.profile, takes)
-        if taught.takes == self.profile.takes:
-            return self.profile
-        if taught.matcher:
-            return taught
-        return replace(taught, takes=tuple(thinned(taught.takes, VOCABULARY_CORRECTIONS)))
+            new = [replace(take, correction=True) for take in new]
+        if tuple(kept := merged(profile.takes, new)) == profile.takes:
+            return profile
+        if profile.matcher:
+            return self._matching(kept)
+        return self._taught(thinned(kept, VOCABULARY_CORRECTIONS))
 
     def drop(self, ids: TakeIds) -> Profile:
         chosen = self._chosen(ids)
@@ -48,9 +59,7 @@ class Editor:
 
     def remove(self, phrase: str) -> Profile:
         phrase = self._phrase(phrase)
-        return self.enroller.with_takes(
-            self.profile, [take for take in self.profile.takes if take.text != phrase]
-        )
+        return self._matching([take for take in self.profile.takes if take.text != phrase])
 
     def rename(self, old: str, new: str) -> Profile:
         old, new, profile = self._phrase(old), tidy(new), self.profile
@@ -61,7 +70,7 @@ class Editor:
             )
         check_phrases([*others, new])
         takes = [replace(take, text=new) if take.text == old else take for take in profile.takes]
-        return self.enroller.with_takes(profile, takes)
+        return self._matching(takes)
 
     def _vouched(self, texts: dict[Take, str]) -> Profile:
         return self._with(
@@ -77,11 +86,49 @@ class Editor:
         """For the model's vocabulary all is in the paddings, so those are learned again."""
         if not self.profile.matcher:
             return self.enroller.enroll(takes, own_phrases=False)
-        changed = self.enroller.with_takes(self.profile, takes)
+        changed = self._matching(takes)
         for phrase in self.profile.phrases:
             if phrase not in changed.phrases:
                 _log.warning("%r has no take left, and is no longer a phrase.", phrase)
         return changed
+
+    def _matching(self, takes: Sequence[Take]) -> Profile:
+        """Change which takes an own-phrase profile matches against, and nothing else."""
+        profile, earlier = self.profile, self.profile.matcher
+        assert earlier
+        if not earlier.is_validated:
+            return self.enroller.enroll(takes, own_phrases=True)
+        self.enroller.check_takes(takes, own_phrases=True)
+        view = View(self.enroller.recogniser, profile.paddings)
+        known = dict(zip((take.digest for take in profile.takes), earlier.templates, strict=True))
+        templates = [
+            replace(known[take.digest], text=take.text, correction=take.correction)
+            if take.digest in known
+            else template_of(take, view.features(take), earlier.metric)
+            for take in takes
+        ]
+        matcher = compare_templates(earlier.recipe, earlier.metric, templates, earlier)
+        return with_matcher(self._holding(takes), screened(matcher, takes, earlier))
+
+    def _taught(self, takes: Sequence[Take]) -> Profile:
+        """Move the paddings a little towards the new takes, replaying some of the others."""
+        recogniser, paddings = self.enroller.recogniser, self.profile.paddings
+        self.enroller.check_takes(takes, own_phrases=False)
+        new = [take for take in takes if take not in self.profile.takes]
+        trusted = [take for take in takes if take not in new and not take.doubtful]
+        replayed = trusted[:: 1 + len(trusted) // (_REPLAYS + 1)]
+        doubtful = TranscriptChecker(recogniser, paddings).outliers([*replayed, *new])
+        if taught := [take for take in new if take not in doubtful]:
+            task, copies = TranscriptTask(recogniser), 1 + len(replayed) // (2 * len(taught))
+            update = task.update([*replayed, *taught * copies])
+            paddings = self.enroller.learner(task).fit(paddings, update, _CORRECTION)
+        takes = [take.flagged(doubtful=take in doubtful) if take in new else take for take in takes]
+        return replace(self._holding(takes), paddings=paddings)
+
+    def _holding(self, takes: Sequence[Take]) -> Profile:
+        video_s = sum(take.duration_s for take in takes)
+        report = msgspec.structs.replace(self.profile.report, clips=len(takes), video_s=video_s)
+        return replace(self.profile, takes=(*takes,), report=report)
 
     def _chosen(self, ids: TakeIds) -> list[Take]:
         given = [ids] if isinstance(ids, str | Take) else ids

@@ -4,31 +4,36 @@ import logging
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-import msgspec
-
-from lipsdk.adaptation.checking import checked
-from lipsdk.adaptation.learning import Learner, Progress, Schedule, Score, Task
+from lipsdk.adaptation.checking import screened, with_matcher
+from lipsdk.adaptation.learning import Learner, Progress, Score, Task
 from lipsdk.adaptation.phrase_task import PhraseTask
+from lipsdk.adaptation.transcript_checking import TranscriptChecker
 from lipsdk.adaptation.transcript_task import TranscriptTask
 from lipsdk.arrays import Paddings, is_zero
 from lipsdk.engines import choose_engine, open_engine
 from lipsdk.errors import EnrollmentError, LimitError
 from lipsdk.limits import MAX_TAKES
-from lipsdk.matching.building import build_matcher, template_of
-from lipsdk.phrases import check_phrases, spelled_like
+from lipsdk.matching.matcher import Matcher
+from lipsdk.matching.validation import held_out_error
+from lipsdk.phrases import check_phrases
 from lipsdk.profiles.profile import Profile, Report
-from lipsdk.profiles.retention import merged
-from lipsdk.recognition import Recogniser, View
+from lipsdk.recognition import Recogniser
 from lipsdk.takes import Take
 
 # The second fit starts from the first, to take in the takes that were set aside.
 _SECOND_FIT_SHARE = 0.5
 _CLEARLY_WORSE = 1.25
-_CORRECTION = Schedule(steps=12, rate=0.02, settled_loss=0.0)
-_CORRECTION_REPLAYS = 24
 
 _log = logging.getLogger(__name__)
+
+
+class _Fit(NamedTuple):
+    paddings: Paddings
+    error_before: float | None = None
+    error_after: float | None = None
+    losses: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -40,31 +45,24 @@ class Enroller:
 
     def enroll(self, takes: Sequence[Take], *, own_phrases: bool) -> Profile:
         started_s = time.perf_counter()
-        self._check_takes(takes, own_phrases=own_phrases)
+        self.check_takes(takes, own_phrases=own_phrases)
         model, engine = self.recogniser.model, choose_engine(self.engine)
-        phrase_task = PhraseTask(self.recogniser) if own_phrases else None
-        task: Task = phrase_task or TranscriptTask(self.recogniser)
-        if phrase_task and not phrase_task.needs_paddings(takes):
-            paddings, losses = model.zero_paddings(), []
-            errors = (phrase_task.unpadded_error(takes),) * 2
+        if own_phrases:
+            fit, matcher = self._fit_phrases(takes)
         else:
-            paddings, scores = self._learn(learner := self._learner(task), task, takes)
-            errors = (scores[0].error, scores[1].error) if scores else (None, None)
-            losses = learner.losses
-        matcher = phrase_task.matcher(paddings, takes) if phrase_task else None
+            (fit, takes), matcher = self._fit_transcripts(takes), None
         report = Report(
             clips=len(takes),
             video_s=sum(take.duration_s for take in takes),
             learn_s=time.perf_counter() - started_s,
             engine=engine,
-            error_before=errors[0],
-            error_after=errors[1],
-            paddings_kept=not is_zero(paddings),
-            losses=tuple(losses),
+            error_before=fit.error_before,
+            error_after=fit.error_after,
+            paddings_kept=not is_zero(fit.paddings),
+            losses=fit.losses,
         )
-        return checked(
-            Profile(model.content_hash, model.manifest.name, report, paddings, (*takes,), matcher)
-        )
+        profile = Profile(model.content_hash, model.manifest.name, report, fit.paddings, (*takes,))
+        return with_matcher(profile, matcher) if matcher else profile
 
     def check(self, labels: Sequence[tuple[str, str]], *, own_phrases: bool) -> None:
         """Refuse texts that cannot make a profile. Each comes with the name of its source."""
@@ -78,39 +76,7 @@ class Enroller:
             for text, source in labels:
                 self.recogniser.decoder.grammar.encode(text, source)
 
-    def teach(self, profile: Profile, new_takes: Sequence[Take]) -> Profile:
-        """Take in a few takes at once, disturbing the rest as little as can be."""
-        new_takes = [take.saying(spelled_like(take.text, profile.phrases)) for take in new_takes]
-        takes = merged(profile.takes, new_takes)
-        if profile.matcher:
-            return self.with_takes(profile, takes)
-        self._check_takes(takes, own_phrases=False)
-        task = TranscriptTask(self.recogniser)
-        replayed = takes[:: -(-len(takes) // _CORRECTION_REPLAYS)]
-        update = task.update([*replayed, *new_takes * -(-len(replayed) // (2 * len(new_takes)))])
-        paddings = self._learner(task).fit(profile.paddings, update, _CORRECTION)
-        return replace(profile, paddings=paddings, takes=(*takes,), report=_counted(profile, takes))
-
-    def with_takes(self, profile: Profile, takes: Sequence[Take]) -> Profile:
-        """Change which takes an own-phrase profile matches against, and nothing else."""
-        earlier = profile.matcher
-        assert earlier
-        if not earlier.is_validated:
-            return self.enroll(takes, own_phrases=True)
-        self._check_takes(takes, own_phrases=True)
-        view = View(self.recogniser, profile.paddings)
-        known = dict(zip((take.digest for take in profile.takes), earlier.templates, strict=True))
-        templates = [
-            replace(known[take.digest], text=take.text, correction=take.correction)
-            if take.digest in known
-            else template_of(take, view.features(take), earlier.metric)
-            for take in takes
-        ]
-        matcher = build_matcher(earlier.recipe, earlier.metric, templates, earlier)
-        report = _counted(profile, takes)
-        return checked(replace(profile, takes=(*takes,), matcher=matcher, report=report))
-
-    def _check_takes(self, takes: Sequence[Take], *, own_phrases: bool) -> None:
+    def check_takes(self, takes: Sequence[Take], *, own_phrases: bool) -> None:
         """Corrections are bounded anyway, so a full profile still accepts them."""
         enrolled = [take for take in takes if not take.correction]
         corrected = {take.text: take for take in takes if take.correction}
@@ -118,18 +84,37 @@ class Enroller:
         counted = [*enrolled, *(take for text, take in corrected.items() if text not in texts)]
         self.check([(take.text, take.source) for take in counted], own_phrases=own_phrases)
 
-    def _learner(self, task: Task) -> Learner:
+    def learner(self, task: Task) -> Learner:
         model, threads = self.recogniser.model, self.recogniser.threads
         engine = open_engine(model, task.objective, self.engine, threads)
         return Learner(engine, self.seed, self.progress)
 
-    def _learn(
-        self, learner: Learner, task: Task, takes: Sequence[Take]
-    ) -> tuple[Paddings, tuple[Score, Score] | None]:
+    def _fit_phrases(self, takes: Sequence[Take]) -> tuple[_Fit, Matcher]:
+        task, zero = PhraseTask(self.recogniser), self.recogniser.model.zero_paddings()
+        matcher = screened(task.matcher(zero, takes), takes)
+        trusted = [t for t, one in zip(takes, matcher.templates, strict=True) if not one.doubtful]
+        # The first costs nothing more. The second keeps bad labels from calling for paddings.
+        if not (task.needs_paddings(takes) and task.needs_paddings(trusted)):
+            error = held_out_error(matcher)
+            return _Fit(zero, error, error), matcher
+        fit = self._fit(task, trusted)
+        return fit, screened(task.matcher(fit.paddings, takes), takes)
+
+    def _fit_transcripts(self, takes: Sequence[Take]) -> tuple[_Fit, list[Take]]:
+        """Only a take that learning could not fit is doubted: before it, good ones read badly."""
+        task = TranscriptTask(self.recogniser)
+        fit = self._fit(task, takes)
+        if doubtful := TranscriptChecker(self.recogniser, fit.paddings).outliers(takes):
+            fit = self._fit(task, [take for take in takes if take not in doubtful])
+        return fit, [take.flagged(doubtful=take in doubtful) for take in takes]
+
+    def _fit(self, task: Task, takes: Sequence[Take]) -> _Fit:
+        learner = self.learner(task)
         zero, schedule = self.recogniser.model.zero_paddings(), task.schedule(takes)
         learner.planned_steps = schedule.steps
         if not (spare := task.spare(takes)):
-            return learner.fit(zero, task.update(takes), schedule), None
+            paddings = learner.fit(zero, task.update(takes), schedule)
+            return _Fit(paddings, losses=tuple(learner.losses))
         second = replace(
             schedule,
             steps=round(schedule.steps * _SECOND_FIT_SHARE),
@@ -141,8 +126,9 @@ class Enroller:
         before, after = (task.score(values, learned, spare) for values in (zero, paddings))
         if _is_worse(after, before):
             _log.info("Learning did not help on the takes set aside, so the paddings stay zero.")
-            return zero, (before, before)
-        return learner.fit(paddings, task.update(takes), second), (before, after)
+            return _Fit(zero, before.error, before.error, tuple(learner.losses))
+        paddings = learner.fit(paddings, task.update(takes), second)
+        return _Fit(paddings, before.error, after.error, tuple(learner.losses))
 
 
 def _is_worse(after: Score, before: Score) -> bool:
@@ -150,8 +136,3 @@ def _is_worse(after: Score, before: Score) -> bool:
     if after.error == before.error:
         return after.loss > _CLEARLY_WORSE * before.loss
     return after.error > before.error and after.loss > before.loss
-
-
-def _counted(profile: Profile, takes: Sequence[Take]) -> Report:
-    video_s = sum(take.duration_s for take in takes)
-    return msgspec.structs.replace(profile.report, clips=len(takes), video_s=video_s)

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, Self
 
-from lipsdk.adaptation.checking import TakeChecker
+from lipsdk.adaptation.checking import PhraseChecker
 from lipsdk.adaptation.learning import Progress
+from lipsdk.adaptation.transcript_checking import TranscriptChecker
 from lipsdk.endpointing.vad import has_speech, speech_in
 from lipsdk.errors import EnrollmentError, ProfileError
 from lipsdk.live.advice import Advice
@@ -76,7 +77,12 @@ class GuidedEnrollment(ABC):
         self._stored = person.profile
         if self._stored:
             self._check_can_add_to(self._stored)
-        self._checker = TakeChecker(person._view)
+        view = person._view
+        self._checker = (
+            PhraseChecker(view)
+            if own_phrases
+            else TranscriptChecker(view.recogniser, view.paddings)
+        )
         self._takes: list[Take] = []
         self._doubted: Take | None = None
         self._paused = False
@@ -137,7 +143,7 @@ class GuidedEnrollment(ABC):
         if any(take.digest == saved.digest for saved in self._takes):
             return Verdict(prompt, Advice.REPEATED)
         take, doubted = take.saying(prompt), self._doubted
-        if self._own_phrases and self._checker.doubts(take, self._takes):
+        if self._checker.doubts(take, self._takes):
             if doubted is None or doubted.digest == take.digest:
                 self._doubted = take
                 return Verdict(prompt, Advice.UNLIKE)
@@ -184,7 +190,7 @@ class GuidedEnrollment(ABC):
             raise ProfileError(f"{self.path}: exported without its takes, so it can learn no more")
         if bool(stored.phrases) != self._own_phrases:
             kind = "own phrases" if stored.phrases else "the model's vocabulary"
-            raise EnrollmentError(f"{self.path}: is a profile for {kind}; choose another name")
+            raise EnrollmentError(f"{self.path}: is a profile for {kind}; choose another profile")
 
 
 def is_still(take: Take) -> bool:

@@ -1,6 +1,6 @@
 """Making a matcher of templates, reusing what an earlier one has measured."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +16,8 @@ from lipsdk.takes import Take
 _TEMPLATES_AT_ONCE = 100
 _MAX_REPEATS = 300
 
+_Pair = tuple[Floats, Floats]
+
 
 def template_of(take: Take, features: Floats, metric: Metric) -> Template:
     return Template(
@@ -26,10 +28,34 @@ def template_of(take: Take, features: Floats, metric: Metric) -> Template:
 def build_matcher(
     recipe: Recipe, metric: Metric, templates: Sequence[Template], earlier: Matcher | None = None
 ) -> Matcher:
-    """Templates that share their `frames` with one of `earlier` are not compared again."""
+    """Templates that share their `frames` with one of `earlier` are not measured again."""
+    return with_scatter(compare_templates(recipe, metric, templates, earlier), earlier)
+
+
+def compare_templates(
+    recipe: Recipe, metric: Metric, templates: Sequence[Template], earlier: Matcher | None = None
+) -> Matcher:
+    """A matcher that is enough to check takes with. For reading, give it to `with_scatter`."""
     distances = _pair_distances(templates, recipe, earlier)
-    matcher = Matcher(recipe, metric, tuple(templates), Scatter.of([], metric.widths), distances)
-    return replace(matcher, scatter=Scatter.of(_repeats(matcher), metric.widths, recipe.warping))
+    return Matcher(recipe, metric, tuple(templates), Scatter.of([], metric.widths), distances)
+
+
+def with_scatter(matcher: Matcher, earlier: Matcher | None = None) -> Matcher:
+    """A scatter is a sum over pairs of takes, so that of `earlier` needs only the changes."""
+
+    def scatter_of(pairs: Iterable[_Pair]) -> Scatter:
+        return Scatter.of(list(pairs), matcher.metric.widths, matcher.recipe.warping)
+
+    pairs = _repeats(matcher)
+    if earlier and earlier.scatter.frames:
+        old = _repeats(earlier)
+        added = [pair for key, pair in pairs.items() if key not in old]
+        removed = [pair for key, pair in old.items() if key not in pairs]
+        if len(added) + len(removed) < len(pairs):
+            total, lost = earlier.scatter + scatter_of(added), scatter_of(removed)
+            sums = tuple(map(np.subtract, total.sums, lost.sums))
+            return replace(matcher, scatter=Scatter(sums, total.frames - lost.frames))
+    return replace(matcher, scatter=scatter_of(pairs.values()))
 
 
 def _pair_distances(
@@ -54,12 +80,17 @@ def _pair_distances(
     return distances
 
 
-def _repeats(matcher: Matcher) -> list[tuple[Floats, Floats]]:
-    """Each take with the two of its phrase before it, which pairs one day with another."""
-    pairs = [
-        (matcher.templates[later].frames, matcher.templates[before].frames)
-        for group in matcher.members
-        for place, later in enumerate(group)
-        for before in group[max(place - 2, 0) : place]
-    ]
-    return pairs[:: 1 + len(pairs) // (_MAX_REPEATS + 1)]
+def _repeats(matcher: Matcher) -> dict[tuple[int, int], _Pair]:
+    """Each take with the two of its phrase before it, which pairs one day with another.
+
+    A large profile has only each phrase's latest pairs. The keys are the arrays' identities.
+    """
+    repeats = {}
+    for group in matcher.members:
+        takes = [matcher.templates[n].frames for n in group]
+        pairs = [
+            (later, before) for n, later in enumerate(takes) for before in takes[max(n - 2, 0) : n]
+        ]
+        for later, before in pairs[-(_MAX_REPEATS // len(matcher.members)) :]:
+            repeats[id(later), id(before)] = later, before
+    return repeats

@@ -1,6 +1,7 @@
 """A person's own phrases, recognised by the takes that they lie closest to."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -18,6 +19,8 @@ from lipsdk.utterances import Utterance
 # The log distances in appearance that are usual within one sitting, and between two.
 _SAME_DAY, _NEW_DAY = -3.0, -2.0
 _UNRELATED = 1.5
+# How likely a phrase is taken to be while only others are expected.
+_UNEXPECTED_ODDS = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,14 +72,22 @@ class Matcher:
         groups = (np.flatnonzero(self.labels == place) for place in range(len(self.phrases)))
         return [group[trusted[group]] if trusted[group].any() else group for group in groups]
 
+    def doubting(self, doubtful: Collection[int]) -> "Matcher":
+        """A copy in which just these templates are doubtful."""
+        templates = (replace(one, doubtful=n in doubtful) for n, one in enumerate(self.templates))
+        return replace(self, templates=tuple(templates))
+
     def read(self, features: Floats, take: Take, min_confidence: float | None = None) -> Utterance:
-        distances = self.distances(features)
-        known = logistic(self.recipe.log_odds(self.cues(features, distances)))
-        shares = dict(zip(self.phrases, self.shares(distances), strict=True))
-        texts = self.expected or self.phrases
-        utterance = choose(texts, np.array([shares[t] for t in texts]), known, take, min_confidence)
+        distances, texts = self.distances(features), self.expected or self.phrases
+        odds = [1 if phrase in texts else _UNEXPECTED_ODDS for phrase in self.phrases]
+        shares = self.shares(distances - self.recipe.temperature * np.log(odds))
+        best = int(shares.argmax())
+        known = logistic(self.recipe.log_odds(self.cues(features, distances, best)))
+        utterance = choose(
+            texts, shares[[self.phrases.index(t) for t in texts]], known, take, min_confidence
+        )
         is_unsure = min_confidence is None and utterance.confidence < self.recipe.min_confidence
-        if is_unsure or self.phrases[distances.argmin()] not in texts:
+        if is_unsure or self.phrases[best] not in texts:
             return replace(utterance, text=None, words=())
         return utterance
 
@@ -101,11 +112,11 @@ class Matcher:
         """The chance of each phrase, given that one of them was said."""
         return softmax(-distances / self.recipe.temperature)
 
-    def cues(self, features: Floats, distances: Doubles) -> Cues:
-        """What tells an enrolled phrase from other speech, for the phrase that lies nearest."""
-        best = int(distances.argmin())
+    def cues(self, features: Floats, distances: Doubles, phrase: int | None = None) -> Cues:
+        """What tells an enrolled phrase from other speech. By default, for the nearest phrase."""
+        phrase = int(distances.argmin()) if phrase is None else phrase
         appearance = self.metric.appearance(features)
-        return self.cues_for(best, self.members[best], distances, len(features), appearance)
+        return self.cues_for(phrase, self.members[phrase], distances, len(features), appearance)
 
     def cues_for(
         self, phrase: int, group: Indices, distances: Doubles, frames: int, appearance: Floats
@@ -115,7 +126,7 @@ class Matcher:
         `spread` is how far those lie from each other, unless there is a `single` one. `change` is
         how unlike them the face looks. On a `new_day` their spread says less.
         """
-        spread, changes = self._spread(group), self._changes(appearance)[group]
+        spread, changes = self._spread(group), self._changes(appearance, group)
         change, new_day = float(changes.min()), float(_new_day(changes).min())
         return {
             "constant": 1.0,
@@ -137,9 +148,9 @@ class Matcher:
             return None
         return float(np.sort(self.pair_distances[np.ix_(group, group)])[:, 1].mean())
 
-    def _changes(self, appearance: Floats) -> Floats:
+    def _changes(self, appearance: Floats, group: Indices | slice = slice(None)) -> Floats:
         """The log distance in appearance from each template."""
-        changes: Floats = np.log(np.maximum(1 - self._appearances @ appearance, 1e-3))
+        changes: Floats = np.log(np.maximum(1 - self._appearances[group] @ appearance, 1e-3))
         return changes
 
     @cached_property

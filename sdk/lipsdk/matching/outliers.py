@@ -1,18 +1,15 @@
 """Finding the takes that do not say their phrase: mislabelled, cut short, or someone else's."""
 
-import math
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from lipsdk.arrays import Doubles, Indices
-from lipsdk.decoding.decoder import logistic
 from lipsdk.matching.matcher import Matcher
-from lipsdk.matching.validation import held_out_cues, held_out_distances
+from lipsdk.matching.validation import confidences_without, held_out_distances
 
 # Far below what reading asks for, so that a take from a new day gets in.
-_MIN_CONFIDENCE = math.exp(-5)
+_MIN_CONFIDENCE = 0.02
 
 
 def outliers(
@@ -20,36 +17,33 @@ def outliers(
 ) -> set[int]:
     """The templates to which the rest give next to no confidence in their own phrase.
 
-    A take is measured from its nearest fellow, so two that agree vouch for each other. A phrase
-    keeps at least one. Where it is one take's word against another's, one of `newcomers` gives
-    way, or else the one that lies oddly near to other phrases or oddly far from them all.
+    A take is measured from the nearest other take of its phrase, so two that agree vouch for each
+    other. A phrase keeps at least one. Of two that disagree, one of `newcomers` gives way, or else
+    the one that lies unusually near to another phrase or unusually far from them all.
     """
-    trusting = tuple(replace(template, doubtful=False) for template in matcher.templates)
-    matcher = replace(matcher, templates=trusting)
+    matcher = matcher.doubting(())
     distances = held_out_distances(matcher)
     distances[np.arange(len(distances)), matcher.labels] = np.inf
-    rivals = distances.min(1)
+    rivals = np.nan_to_num(distances.min(1), posinf=0)
     oddness = np.abs(rivals - np.median(rivals))
-    found = set()
-    for group in matcher.members:
+
+    def outliers_of(group: Indices) -> Iterator[int]:
         suspects = [take for take in group.tolist() if take not in confirmed]
-        while len(group) > 1 and (
-            suspects := [
-                take
-                for take in suspects
-                if take in group
-                and _confidence(matcher, take, group, distances[take]) < _MIN_CONFIDENCE
-            ]
-        ):
-            found.add(worst := max(suspects, key=lambda take: (take in newcomers, oddness[take])))
+        while len(group) > 1:
+            suspects = [n for n in suspects if _is_outlier(matcher, n, group, distances[n])]
+            if not suspects:
+                return
+            worst = max(suspects, key=lambda take: (take in newcomers, oddness[take]))
+            suspects.remove(worst)
             group = group[group != worst]
-    return found
+            yield worst
+
+    return {take for group in matcher.members for take in outliers_of(group)}
 
 
-def _confidence(matcher: Matcher, take: int, group: Indices, to_others: Doubles) -> float:
+def _is_outlier(matcher: Matcher, take: int, group: Indices, to_other_phrases: Doubles) -> bool:
     assert matcher.pair_distances is not None
-    fellows, label, distances = group[group != take], matcher.labels[take], to_others.copy()
-    distances[label] = nearest = float(matcher.pair_distances[take, fellows].min())
-    cues = dict(held_out_cues(matcher, take, fellows, distances))
-    cues["nearest"], cues["second"] = nearest, float(to_others.min())
-    return logistic(matcher.recipe.log_odds(cues)) * float(matcher.shares(distances)[label])
+    label, distances = int(matcher.labels[take]), to_other_phrases.copy()
+    distances[label] = matcher.pair_distances[take, group[group != take]].min()
+    confidences = confidences_without(matcher, take, label, group, distances)
+    return bool(confidences[label] < _MIN_CONFIDENCE)

@@ -1,7 +1,6 @@
 """Leave-one-out validation: what a matcher's own takes say of how well it will read."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +8,10 @@ import numpy as np
 from lipsdk.arrays import Doubles, Indices
 from lipsdk.decoding.decoder import logistic
 from lipsdk.matching.matcher import Matcher
-from lipsdk.matching.recipe import Cues
 
 # The mean confidence that two phrases' takes give each other's phrase, where they look alike.
 _CONFUSED = 0.15
-# A phrase's only take has no fellow to compete with the other phrase.
+# A phrase's only take has none of its own to compete with the other phrase.
 _CONFUSED_IF_SINGLE = 0.75
 
 
@@ -25,7 +23,7 @@ class HeldOut(NamedTuple):
     """For each phrase."""
     guess: int
     is_shown: bool
-    has_fellow: bool
+    is_testable: bool
     """Whether its own phrase has another take to be read by."""
 
 
@@ -37,37 +35,30 @@ def held_out_distances(matcher: Matcher) -> Doubles:
     return matcher.by_phrase(distances)
 
 
-def held_out_cues(matcher: Matcher, take: int, fellows: Indices, distances: Doubles) -> Cues:
-    """The cues for reading a template as the phrase of `fellows`, which do not include it."""
-    assert matcher.pair_distances is not None
-    one_phrase = replace(
-        matcher,
-        templates=tuple(replace(matcher.templates[n], doubtful=False) for n in fellows),
-        pair_distances=matcher.pair_distances[np.ix_(fellows, fellows)],
-    )
-    # Of an utterance's features, the cues use only the length and the appearance.
+def confidences_without(
+    matcher: Matcher, take: int, phrase: int, group: Indices, distances: Doubles
+) -> Doubles:
+    """A template's confidence for each phrase, if the rest of `group` stands for `phrase`."""
     frames, appearance = matcher.templates[take].frames, matcher.templates[take].appearance
     assert appearance is not None
-    features = np.broadcast_to(appearance, (len(frames), len(appearance)))
-    # Sorted, the distances name `one_phrase`'s only phrase as the best.
-    return one_phrase.cues(features, np.sort(np.nan_to_num(distances, posinf=1.0)))
+    cues = matcher.cues_for(phrase, group[group != take], distances, len(frames), appearance)
+    return logistic(matcher.recipe.log_odds(cues)) * matcher.shares(distances)
 
 
 def held_out_readings(matcher: Matcher) -> Iterator[HeldOut]:
     """One for each template, decided as `Matcher.read` does."""
     for take, distances in enumerate(held_out_distances(matcher)):
         label, guess = int(matcher.labels[take]), int(distances.argmin())
-        group = matcher.members[guess]
-        cues = held_out_cues(matcher, take, group[group != take], distances)
-        confidences = logistic(matcher.recipe.log_odds(cues)) * matcher.shares(distances)
+        confidences = confidences_without(matcher, take, guess, matcher.members[guess], distances)
         is_shown = bool(confidences[guess] >= matcher.recipe.min_confidence)
         yield HeldOut(label, confidences, guess, is_shown, bool(np.isfinite(distances[label])))
 
 
 def held_out_error(matcher: Matcher) -> float | None:
-    """The share of takes that lie nearer to another phrase, if enough have a fellow to tell."""
+    """The share of takes in use that lie nearer to another phrase, if enough can be tested."""
     distances = held_out_distances(matcher)
     testable = np.isfinite(distances[np.arange(len(distances)), matcher.labels])
+    testable &= [not template.doubtful for template in matcher.templates]
     misread = distances.argmin(1) != matcher.labels
     return float(misread[testable].mean()) if len(set(matcher.labels[testable])) >= 2 else None
 

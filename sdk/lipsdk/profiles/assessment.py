@@ -8,8 +8,10 @@ from lipsdk.matching.matcher import Matcher
 from lipsdk.matching.validation import HeldOut, held_out_readings
 from lipsdk.takes import Take
 
-_MIN_UNDERSTOOD = 0.7
-_MAX_DOUBTFUL_SHARE = 0.25
+MAX_DOUBTFUL_SHARE = 0.25
+# Leaving a take out leaves its phrase one short, so new speech does better than this.
+_MIN_UNDERSTOOD = 0.6
+_MAX_ERROR = 0.3
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,11 @@ class Doubt:
     take: Take
     resembles: str | None = None
     """The other own phrase that it is read as, if there is one."""
+
+    def __str__(self) -> str:
+        if self.resembles:
+            return f"looks like {self.resembles!r}, not {self.take.text!r}"
+        return f"does not look like {self.take.text!r}"
 
 
 @dataclass(frozen=True)
@@ -67,7 +74,7 @@ def assess_phrases(matcher: Matcher, takes: Sequence[Take]) -> Assessment:
     understood = sum(outcomes) / len(outcomes) if outcomes else None
     # A pile of mistaken corrections does no harm, but a pile of mistaken takes is a bad enrollment.
     enrolled = [t.doubtful for t in [t for t in takes if not t.correction] or matcher.templates]
-    if sum(enrolled) > _MAX_DOUBTFUL_SHARE * len(enrolled):
+    if sum(enrolled) > MAX_DOUBTFUL_SHARE * len(enrolled):
         return Assessment(False, _too_many_doubts(enrolled), understood, rows, doubts)
     if understood is None or 2 * sum(bool(row.shown_as) for row in rows) < len(rows):
         summary = "Not ready: one take of a phrase cannot be checked. Record another of each."
@@ -81,11 +88,11 @@ def assess_phrases(matcher: Matcher, takes: Sequence[Take]) -> Assessment:
 def assess_by_error(error: float | None, takes: Sequence[Take]) -> Assessment:
     """For a profile whose takes were not compared with each other, by its error at enrollment."""
     doubts = tuple(Doubt(take) for take in takes if take.doubtful)
-    if len(doubts) > _MAX_DOUBTFUL_SHARE * len(takes):
+    if len(doubts) > MAX_DOUBTFUL_SHARE * len(takes):
         ready, summary = False, _too_many_doubts([take.doubtful for take in takes])
     elif error is None:
         ready, summary = False, "Not ready: there are too few takes to check. Record more."
-    elif 1 - error < _MIN_UNDERSTOOD:
+    elif error > _MAX_ERROR:
         ready = False
         summary = f"Not ready: the error on takes set aside is {error:.0%}. Record more takes."
     else:
@@ -96,7 +103,7 @@ def assess_by_error(error: float | None, takes: Sequence[Take]) -> Assessment:
 def _assess_phrase(
     text: str, takes: int, in_use: Sequence[HeldOut], phrases: Sequence[str]
 ) -> PhraseAssessment:
-    tested = [one for one in in_use if one.has_fellow]
+    tested = [one for one in in_use if one.is_testable]
     shown_as = tuple(phrases[one.guess] if one.is_shown else None for one in tested)
     understood = shown_as.count(text) / len(tested) if tested else None
     guesses = Counter(phrases[one.guess] for one in tested if one.guess != one.label)
