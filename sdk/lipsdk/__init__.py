@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from lipsdk.adaptation.learning import LearningStep
     from lipsdk.diagnosis import Finding, diagnose
     from lipsdk.endpointing.clips import take_from
-    from lipsdk.evaluation import Evaluation, PhraseScore
+    from lipsdk.evaluation import Evaluation, Failure, PhraseScore
     from lipsdk.lists import Clip, read_clip_list, read_phrase_file
     from lipsdk.live.advice import Advice
     from lipsdk.live.display import check_display
@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     )
     from lipsdk.profiles.previews import filmstrip, save_preview
     from lipsdk.profiles.profile import Profile, Report
+    from lipsdk.profiles.report_page import save_report
     from lipsdk.profiles.store import delete_profile, list_profiles, list_unfinished, profile_path
     from lipsdk.profiles.unfinished import (
         drop_unfinished_takes,
@@ -63,7 +64,7 @@ _MODULES = {
     "video.camera": ("Camera",),
     "diagnosis": ("Finding", "diagnose"),
     "live.display": ("check_display",),
-    "evaluation": ("Evaluation", "PhraseScore"),
+    "evaluation": ("Evaluation", "Failure", "PhraseScore"),
     "live.session": ("Session",),
     "live.guided_enrollment": ("GuidedEnrollment", "Verdict"),
     "adaptation.learning": ("LearningStep",),
@@ -71,6 +72,7 @@ _MODULES = {
     "phrases": ("EVERYDAY_PHRASES", "check_phrases", "spelled_like"),
     "profiles.assessment": ("Assessment", "Doubt", "PhraseAssessment"),
     "profiles.profile": ("Profile", "Report"),
+    "profiles.report_page": ("save_report",),
     "profiles.store": ("delete_profile", "list_profiles", "list_unfinished", "profile_path"),
     "profiles.history": (
         "back_up_profile",
@@ -107,6 +109,7 @@ __all__ = [
     "Doubt",
     "EnrollmentError",
     "Evaluation",
+    "Failure",
     "Finding",
     "FrameError",
     "GuidedEnrollment",
@@ -153,6 +156,7 @@ __all__ = [
     "redo_change",
     "restore_profile",
     "save_preview",
+    "save_report",
     "set_unfinished_phrases",
     "spelled_like",
     "take_from",

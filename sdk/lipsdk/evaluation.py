@@ -23,6 +23,18 @@ class PhraseScore:
 
 
 @dataclass(frozen=True)
+class Failure:
+    """A clip that was not understood."""
+
+    source: str
+    start_s: float
+    text: str
+    shown: str | None
+    best_guess: str
+    confidence: float
+
+
+@dataclass(frozen=True)
 class Evaluation:
     """Fractions. `understood`, `wrong` and `unknown` add up to 1.
 
@@ -38,6 +50,9 @@ class Evaluation:
     wrong: float = 0.0
     """Shown as another text."""
     phrases: tuple[PhraseScore, ...] = ()
+    failures: tuple[Failure, ...] = ()
+    own_takes: tuple[str, ...] = ()
+    """The sources of the clips that the profile has as takes. These flatter it."""
 
     @classmethod
     def of(cls, readings: Iterable[tuple[str, Utterance]]) -> "Evaluation":
@@ -55,6 +70,7 @@ class Evaluation:
             understood=whole.understood,
             wrong=whole.wrong,
             phrases=tuple(map(_score, by_text.values())),
+            failures=tuple(outcome.failure for outcome in outcomes if outcome.failure),
         )
 
     def __str__(self) -> str:
@@ -72,6 +88,7 @@ class _Outcome(NamedTuple):
     is_right: bool
     words: int
     errors: int
+    failure: Failure | None
 
 
 def _outcome(text: str, reading: Utterance) -> _Outcome:
@@ -80,7 +97,11 @@ def _outcome(text: str, reading: Utterance) -> _Outcome:
     # A vocabulary's words come bare, so "1-2-3" is read rightly as "one two three".
     is_right = phrase_key(text) == phrase_key(guess) or " ".join(said) == guess
     errors = word_errors(said, read)
-    return _Outcome(text, guess, reading.text is not None, is_right, len(said), errors)
+    is_shown, failure = reading.text is not None, None
+    if not (is_shown and is_right):
+        where = reading.source, reading.start_s
+        failure = Failure(*where, text, reading.text, guess, reading.confidence)
+    return _Outcome(text, guess, is_shown, is_right, len(said), errors, failure)
 
 
 def _score(outcomes: Sequence[_Outcome]) -> PhraseScore:

@@ -163,11 +163,19 @@ class Reader:
         on_fault: OnFault | None = None,
     ) -> Evaluation:
         """Score readings of labelled clips. With `on_fault`, bad clips go to it, unscored."""
+        known = self.profile.takes if self.profile else ()
+        own_takes: list[str] = []
+
+        def reading(take: Take) -> tuple[str, Utterance]:
+            if any(take.is_same_recording(other) for other in known):
+                own_takes.append(take.source)
+            return take.text, self.read_take(take)
+
         takes = takes_of(clips, self._recogniser.threads, mouth_crops, on_fault)
-        evaluation = Evaluation.of((take.text, self.read_take(take)) for take in takes)
+        evaluation = Evaluation.of(map(reading, takes))
         if not evaluation.clips:
             raise ListError("there is no clip that can be read")
-        return evaluation
+        return replace(evaluation, own_takes=tuple(own_takes))
 
     def enroll(
         self,

@@ -93,7 +93,7 @@ def test_profiles_are_listed_shown_changed_exported_and_deleted(cli, me, talker_
     assert cli("profiles", "remove", "me", "Water, please").returncode == 0
     shown = json.loads(cli("profiles", "show", "me", "--json").stdout)
     assert (shown["phrases"], shown["takes"]) == (["I am in pain", "Call my family", "Gracias"], 6)
-    assert "Gracias (takes: 1)" in cli("profiles", "show", "me").stdout
+    assert "1           ?  Gracias" in cli("profiles", "show", "me").stdout
     copy = tmp_path / "copy.lipprofile"
     assert [cli("profiles", "export", "me", copy).returncode for _ in range(2)] == [0, 1]
     assert lipsdk.Profile.load(copy).takes == ()

@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import lipsdk
@@ -41,6 +42,24 @@ def enroll_at_camera(
             saved = f"{enrollment.done} of {enrollment.total} takes are saved"
             _log.warning("%s; the same command goes on from there.", saved)
         raise
+
+
+def refresh_at_camera(
+    reader: lipsdk.Reader, path: Path, live: LiveOptions, *, everything: bool
+) -> lipsdk.Profile:
+    """Any takes help, so those so far are saved however the recording ends."""
+    refresh = reader.refresh(path, everything)
+    try:
+        with suppress(KeyboardInterrupt), open_studio(live) as studio:
+            _Prompter(refresh, studio).record(live.pause_s)
+    finally:
+        profile = refresh.finish() if refresh.done else None
+    if profile is None:
+        raise lipsdk.EnrollmentError(f"{path}: not refreshed; the recording ended too early")
+    _log.info("Refreshed %d of %d phrases.", refresh.done, len(profile.phrases))
+    if refresh.done < len(profile.phrases):
+        _log.info("If that is not enough, `--refresh all` asks for every phrase.")
+    return profile
 
 
 class _Prompter:

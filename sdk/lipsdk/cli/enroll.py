@@ -24,6 +24,7 @@ _log = logging.getLogger(__name__)
 @click.option("--unlabelled", is_flag=True, help="learn from confident readings of the videos")
 @click.option("--minutes", type=options.AMOUNT, metavar="N", help="use only this much")
 @click.option("--engine", type=click.Choice(["auto", "ort", "ort-training"]), default="auto")
+@options.report
 @options.row_filters
 @options.reading
 @click.option(
@@ -37,6 +38,13 @@ _log = logging.getLogger(__name__)
 @click.option("--phrases", type=options.PATH, metavar="FILE", help="your own phrases, one a line")
 @click.option("--model-prompts", is_flag=True, help="prompt from the model's vocabulary")
 @click.option("--takes", type=options.COUNT, metavar="N", help="takes of each phrase")
+@click.option(
+    "--refresh",
+    type=click.Choice(["few", "all"]),
+    is_flag=False,
+    flag_value="few",
+    help="on a new day, say a few of the phrases once (default), or all",
+)
 @live_options.add
 def command(
     files: Sequence[Path],
@@ -46,6 +54,7 @@ def command(
     unlabelled: bool,
     minutes: float | None,
     engine: str,
+    report: Path | None,
     speaker: str | None,
     split: str | None,
     model: Path | None,
@@ -55,6 +64,7 @@ def command(
     phrases: Path | None,
     model_prompts: bool,
     takes: int | None,
+    refresh: str | None,
     **at_camera: Any,
 ) -> None:
     """Learn one person from video files, or at the camera.
@@ -66,18 +76,28 @@ def command(
     VIDEO --phrases FILE     one long video of each phrase several times
     --unlabelled VIDEO...    videos with no texts
     --camera                 be prompted
+    --camera --refresh       bring own phrases up to a new day
     """
     live = live_options.LiveOptions(**at_camera)
     _check_usage(files, unlabelled=unlabelled, at_camera=live.camera is not None)
     path = lipsdk.profile_path(profile)
     reader = lipsdk.load(model, threads=threads, engine=engine)
-    if live.camera is not None:
-        from lipsdk.cli.camera_enrollment import enroll_at_camera
 
-        enrolled = enroll_at_camera(
-            reader, path, live, phrase_file=phrases, model_prompts=model_prompts, takes=takes
+    def tell(enrolled: lipsdk.Profile) -> None:
+        print_enrollment(enrolled, path, as_json=as_json, is_learned=not refresh)
+        if report:
+            lipsdk.save_report(enrolled, report)
+
+    if live.camera is not None:
+        from lipsdk.cli.camera_enrollment import enroll_at_camera, refresh_at_camera
+
+        tell(
+            refresh_at_camera(reader, path, live, everything=refresh == "all")
+            if refresh
+            else enroll_at_camera(
+                reader, path, live, phrase_file=phrases, model_prompts=model_prompts, takes=takes
+            )
         )
-        print_enrollment(enrolled, path, as_json=as_json)
         return
 
     is_list = not (unlabelled or subtitles or phrases or os.path.isdir(files[0]))  # noqa: PTH112
@@ -117,7 +137,7 @@ def command(
         print_found(enrolled, earlier)
     if earlier:
         _log.info("The profile's earlier takes were kept; `lipsdk profiles undo` goes back.")
-    print_enrollment(enrolled, path, as_json=as_json)
+    tell(enrolled)
 
 
 def _listed(clip_list: Path, speaker: str | None, split: str | None) -> "list[lipsdk.Clip]":
@@ -136,7 +156,8 @@ def _check_usage(files: Sequence[Path], *, unlabelled: bool, at_camera: bool) ->
         raise click.UsageError(
             "give one of CLIPS.csv, FOLDER, VIDEO, --unlabelled VIDEO... and --camera"
         )
-    options.at_most_one("--phrases", "--model-prompts", "--subtitles", "--unlabelled")
+    options.at_most_one("--phrases", "--model-prompts", "--subtitles", "--unlabelled", "--refresh")
+    options.at_most_one("--takes", "--refresh")
     options.at_most_one("--own-phrases", "--unlabelled")
     if at_camera:
         files_only = "--subtitles", "--unlabelled", "--mouth-crops", "--minutes"
@@ -144,4 +165,5 @@ def _check_usage(files: Sequence[Path], *, unlabelled: bool, at_camera: bool) ->
             *files_only, "--speaker", "--split", because="is for files, not for --camera"
         )
     else:
-        options.refuse("--model-prompts", "--takes", *live_options.FLAGS, because="needs --camera")
+        camera_only = "--model-prompts", "--takes", "--refresh", *live_options.FLAGS
+        options.refuse(*camera_only, because="needs --camera")

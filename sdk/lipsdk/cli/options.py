@@ -42,6 +42,13 @@ def complete_profile(
     return names or [CompletionItem(typed, type="file")]
 
 
+def _check_report_name(ctx: click.Context, param: click.Parameter, path: Path | None) -> Any:
+    """Before the slow part. The report replaces its file, which must not be a list or a video."""
+    if path and path.suffix.lower() != ".html":
+        raise click.BadParameter("its name must end in .html")
+    return path
+
+
 def together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
     """Several options as one decorator."""
 
@@ -74,6 +81,13 @@ min_confidence = click.option(
     type=Number(0, 1),
     metavar="X",
     help='say "unknown" below this: higher for fewer wrong readings',
+)
+report = click.option(
+    "--report",
+    type=PATH,
+    metavar="FILE.html",
+    callback=_check_report_name,
+    help="draw the confusion matrix and each take",
 )
 reading = together(model, threads, as_json, mouth_crops)
 row_filters = together(

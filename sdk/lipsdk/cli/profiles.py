@@ -3,7 +3,6 @@
 import json
 import logging
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,14 @@ import msgspec
 
 import lipsdk
 from lipsdk.cli import options
-from lipsdk.cli.reports import describe_errors, describe_take, take_facts, warn_of_look_alikes
+from lipsdk.cli.reports import (
+    describe_take,
+    print_verdict,
+    take_facts,
+    verdict_facts,
+    warn_of_doubts,
+    warn_of_look_alikes,
+)
 from lipsdk.cli.terminal import printable
 from lipsdk.profiles.store import SUFFIX, existing_profile_path
 
@@ -59,28 +65,35 @@ def _list(as_json: bool) -> None:
 
 @command.command("show")
 @_profile
+@options.report
 @options.as_json
-def _show(name: str, as_json: bool) -> None:
-    """Describe a profile."""
-    _describe(lipsdk.profile_path(name), as_json=as_json)
-
-
-def _describe(path: Path, *, as_json: bool) -> None:
-    profile = lipsdk.Profile.load(path)
+def _show(name: str, report: Path | None, as_json: bool) -> None:
+    """Say whether a profile is ready, and how each phrase fares."""
+    profile = lipsdk.Profile.load(path := lipsdk.profile_path(name))
     if as_json:
-        facts = {"profile": str(path), "model": profile.model_name, "phrases": profile.phrases}
-        print(
-            json.dumps(facts | {"takes": len(profile.takes)} | msgspec.to_builtins(profile.report))
-        )
-        return
-    takes = Counter(take.text for take in profile.takes)
+        _print_facts(profile, path)
+    else:
+        _describe(profile, path)
+    if report:
+        lipsdk.save_report(profile, report)
+
+
+def _print_facts(profile: "lipsdk.Profile", path: Path) -> None:
+    facts = {"profile": str(path), "model": profile.model_name, "phrases": profile.phrases}
+    facts |= {"takes": len(profile.takes)} | msgspec.to_builtins(profile.report)
+    print(json.dumps(facts | verdict_facts(profile.assessment)))
+
+
+def _describe(profile: "lipsdk.Profile", path: Path) -> None:
+    video_s = sum(take.duration_s for take in profile.takes)
     print(f"File: {path}\nModel: {printable(profile.model_name)} ({profile.model_hash[:12]})")
-    print(
-        f"Takes: {takes.total()}, {sum(take.duration_s for take in profile.takes):.0f} s of video"
-    )
-    print(describe_errors(profile.report))
-    for phrase in profile.phrases:
-        print(f"Phrase: {printable(phrase)} (takes: {takes[phrase]})")
+    print(f"Takes: {len(profile.takes)}, {video_s:.0f} s of video")
+    if not profile.assessment.phrases:
+        for phrase in profile.phrases:
+            print(f"Phrase: {printable(phrase)}")
+    print_verdict(profile)
+    for doubt in profile.assessment.doubts:
+        print(f"Not used: take {doubt.take.id} ({printable(doubt.take.source)}) {doubt}")
     for first, second in profile.report.look_alikes:
         print(f"Alike on the lips: {first!r} and {second!r}")
 
@@ -264,10 +277,17 @@ def _change(
     as_json: bool,
 ) -> None:
     path = existing_profile_path(name)
-    profile = lipsdk.load(model, threads=threads).update_profile(path, change)
+    earlier: list[lipsdk.Take] = []
+
+    def changed(reader: lipsdk.Reader) -> lipsdk.Profile:
+        earlier.extend(reader.profile.takes if reader.profile else ())
+        return change(reader)
+
+    profile = lipsdk.load(model, threads=threads).update_profile(path, changed)
+    warn_of_doubts(profile, earlier)
     warn_of_look_alikes(profile.report)
     if as_json:
-        _describe(path, as_json=True)
+        _print_facts(profile, path)
     else:
         _print_saved(name, profile)
 

@@ -24,7 +24,7 @@ _log = logging.getLogger(__name__)
 @click.option("--format", "form", type=click.Choice(FORMATS), default="text")
 @click.option("--speak", is_flag=True, help="say each text aloud")
 @click.option("--voice", metavar="NAME", help="which of the system's voices speaks")
-@click.option("--phrases", type=options.PATH, metavar="FILE", help="read only these, one a line")
+@click.option("--phrases", type=options.PATH, metavar="FILE", help="show only these, one a line")
 @click.option("--hot-words", type=options.PATH, metavar="FILE", help="favour these, one a line")
 @options.profile()
 @options.min_confidence
