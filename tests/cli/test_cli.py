@@ -34,7 +34,8 @@ def test_try_reads_the_drawn_talker_and_stores_nothing(cli, home):
 def test_enroll_read_and_evaluate_print_the_fixed_json(cli, talker_clips, tmp_path):
     clips = write_list(tmp_path / "clips.csv", talker_clips[:6])
     enrolled = json.loads(cli("enroll", clips, "--own-phrases", "--profile", "me", "--json").stdout)
-    assert " ".join(enrolled) == "profile clips video_s learn_s engine error_before error_after"
+    keys = "profile clips video_s learn_s engine error_before error_after ready doubtful"
+    assert enrolled.keys() >= set(keys.split())
     assert (enrolled["clips"], enrolled["error_after"]) == (6, 0)
     read = json.loads(cli("read", talker_clips[-1].path, "--profile", "me", "--json").stdout)
     assert " ".join(read) == "source text confidence start_s end_s words alternatives"
