@@ -50,6 +50,8 @@ def test_enroll_read_and_evaluate_print_the_fixed_json(cli, talker_clips, tmp_pa
         "text clips understood wrong unknown confused_with"
     ] * 3
     assert scored == {
+        "failures": [],
+        "own_takes": [],
         "clips": 3,
         "wer": 0,
         "accuracy": 1,
