@@ -179,6 +179,18 @@ def test_unlabelled_video_teaches_by_its_confident_readings(personal):
     guessed = {take.digest: take.text for take in profile.takes if take.guessed}
     assert guessed == {take.digest: take.text for take in said}
     assert len(profile.takes) == 12
+    assert [len(row.shown_as) for row in profile.assessment.phrases] == [2, 2, 2]
+
+
+def test_unlabelled_video_of_other_speech_or_another_day_is_declined(personal):
+    takes, matcher = personal.profile.takes, personal.profile.matcher
+    others = [take_of("Go away now, good bye to you", seed) for seed in (50, 51, 52)]
+    with pytest.raises(lipsdk.EnrollmentError, match="3 of 9 utterances are not surely"):
+        personal.enroll_unlabelled([*takes, *others])
+    changed = tuple(replace(one, appearance=-one.appearance) for one in matcher.templates)
+    older = replace(personal.profile, matcher=replace(matcher, templates=changed))
+    with pytest.raises(lipsdk.EnrollmentError, match="another day"):
+        personal.with_profile(older).enroll_unlabelled(takes)
 
 
 def test_unlabelled_video_is_declined_where_too_little_is_confident(reader, talker_clips):

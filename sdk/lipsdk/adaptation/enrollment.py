@@ -95,7 +95,7 @@ class Enroller:
         trusted = [t for t, one in zip(takes, matcher.templates, strict=True) if not one.doubtful]
         # The first costs nothing more. The second keeps bad labels from calling for paddings.
         if not (task.needs_paddings(takes) and task.needs_paddings(trusted)):
-            error = held_out_error(matcher)
+            error = held_out_error(matcher, {n for n, take in enumerate(takes) if take.guessed})
             return _Fit(zero, error, error), matcher
         fit = self._fit(task, trusted)
         return fit, screened(task.matcher(fit.paddings, takes), takes)

@@ -23,6 +23,7 @@ _MIN_CONFIDENCE = {"sentences": 0.9, "words": 0.8}
 _TEMPERATURE = 0.6
 _SINKHORN_ITERATIONS = 10
 _MAX_CHANGED_SHARE = 0.5
+_MAX_UNSURE_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -79,12 +80,40 @@ def pseudo_label(student: Student, settings: SelfTraining) -> int:
 def self_train(enroller: Enroller, takes: Sequence[Take], profile: Profile | None) -> Profile:
     started_s = time.perf_counter()
     student = _ProfileStudent(enroller, takes, profile)
-    pseudo_label(student, SelfTraining())
+    if profile and profile.matcher:
+        _check_is_familiar(View(enroller.recogniser, profile.paddings, profile.matcher), takes)
+    # In a second round, a guess that became a template would vouch for those like it.
+    pseudo_label(student, SelfTraining() if student.vocabulary else SelfTraining(rounds=1))
     assert student.profile
     report = msgspec.structs.replace(
         student.profile.report, learn_s=time.perf_counter() - started_s
     )
     return replace(student.profile, report=report)
+
+
+def _check_is_familiar(view: View, takes: Sequence[Take]) -> None:
+    """Decline where guesses at own phrases would do harm as takes.
+
+    Many unsure readings are a sign of speech that was never enrolled, of which some passes for a
+    phrase. Guesses from another day draw all of that day's speech to their phrases.
+    """
+    matcher, unsure, unfamiliar = view.matcher, 0, 0
+    assert matcher
+    for take in takes:
+        features = view.features(take)
+        unsure += matcher.read(features, take).confidence <= _MIN_CONFIDENCE["words"]
+        unfamiliar += matcher.cues(features, matcher.distances(features))["new_day"] > 0.5
+    most = _MAX_UNSURE_SHARE * len(takes)
+    if unfamiliar > most:
+        raise EnrollmentError(
+            f"{unfamiliar} of {len(takes)} utterances look like another day than the profile's"
+            " takes, and guessing at them would add wrong readings; refresh it, or enroll with text"
+        )
+    if unsure > most:
+        raise EnrollmentError(
+            f"{unsure} of {len(takes)} utterances are not surely the profile's phrases, so some"
+            " guesses would be wrong for good; enroll with text"
+        )
 
 
 class _ProfileStudent:

@@ -1,6 +1,6 @@
 """Leave-one-out validation: what a matcher's own takes say of how well it will read."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -54,11 +54,11 @@ def held_out_readings(matcher: Matcher) -> Iterator[HeldOut]:
         yield HeldOut(label, confidences, guess, is_shown, bool(np.isfinite(distances[label])))
 
 
-def held_out_error(matcher: Matcher) -> float | None:
+def held_out_error(matcher: Matcher, untested: Collection[int] = ()) -> float | None:
     """The share of takes in use that lie nearer to another phrase, if enough can be tested."""
     distances = held_out_distances(matcher)
     testable = np.isfinite(distances[np.arange(len(distances)), matcher.labels])
-    testable &= [not template.doubtful for template in matcher.templates]
+    testable &= [not one.doubtful and n not in untested for n, one in enumerate(matcher.templates)]
     misread = distances.argmin(1) != matcher.labels
     return float(misread[testable].mean()) if len(set(matcher.labels[testable])) >= 2 else None
 

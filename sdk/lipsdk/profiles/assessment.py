@@ -60,6 +60,9 @@ class Assessment:
 def assess_phrases(matcher: Matcher, takes: Sequence[Take]) -> Assessment:
     """`takes` are those of the templates, or none if the profile was exported without them."""
     readings, phrases = list(held_out_readings(matcher)), matcher.phrases
+    # A guess became a take because it was understood, so it is no test.
+    for n in (n for n, take in enumerate(takes) if take.guessed):
+        readings[n] = readings[n]._replace(is_testable=False)
     doubts = tuple(
         Doubt(take, phrases[one.guess] if one.is_shown and one.guess != one.label else None)
         for take, one in zip(takes, readings, strict=False)
