@@ -27,7 +27,7 @@ class _Activity(ABC, Generic[Result]):
             "speaking": status.speaking,
             "advice": status.advice,
             "lips": [] if status.lips is None else status.lips[:_OUTER_LIP_POINTS].tolist(),
-            "window": self._frames.window(status.lips),
+            "window": self._frames.window(status.lips, speaking=status.speaking),
             "results": results,
         }
 

@@ -21,7 +21,7 @@ import lipsdk
 from lipsdk_demo.backups import backup_routes
 from lipsdk_demo.guard import Access, OwnPageOnly
 from lipsdk_demo.people import Json
-from lipsdk_demo.requests import decode_request
+from lipsdk_demo.requests import Frame, decode_request
 from lipsdk_demo.sittings import Sittings
 from lipsdk_demo.visit import Visit
 
@@ -65,11 +65,14 @@ async def _converse(socket: WebSocket, reader: lipsdk.Reader, sittings: Sittings
     await socket.accept()
     with closing(Visit(reader, sittings, report)) as visit:
         while (message := await socket.receive())["type"] == "websocket.receive":
-            await send(await to_thread.run_sync(_reply, visit, message.get("text") or ""))
+            await send(await _reply(visit, message.get("text") or ""))
 
 
-def _reply(visit: Visit, text: str) -> Json:
+async def _reply(visit: Visit, text: str) -> Json:
     try:
-        return {"result": visit.answer(decode_request(text))}
+        # A frame is quick, and handing it to a thread would add a fifth to its cost.
+        if isinstance(request := decode_request(text), Frame):
+            return {"result": visit.answer(request)}
+        return {"result": await to_thread.run_sync(visit.answer, request)}
     except (lipsdk.LipsdkError, OSError, msgspec.DecodeError) as error:
         return {"error": str(error)}

@@ -4,12 +4,12 @@ Decoding a whole frame costs more than reading it, so the page sends only a wind
 That is pasted over the last whole frame, and to lipsdk the face never jumps.
 """
 
-import io
+import cmath
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 import lipsdk
 
@@ -18,10 +18,9 @@ MAX_SIDE_PX = 2048
 _CORNERS_OF_MOUTH = [0, 10]
 # In mouth widths: from the mouth up to the middle of the face, and from there to a window's edge.
 _TO_MIDDLE = 0.8
-_MIN_REACH, _REACH, _MAX_REACH = 1.9, 2.4, 3.4
+_MIN_REACH, _REACH, _MAX_REACH = 1.8, 2.2, 2.8
 # JPEG's blocks stay put when a window moves by whole ones, so a still face does not flicker.
 _BLOCK_PX = 16
-_JPEG_QUALITY = 90
 
 Pixels = NDArray[np.uint8]
 
@@ -41,33 +40,34 @@ class Frames:
     def __init__(self) -> None:
         self._frame: Pixels = np.zeros((0, 0, 3), np.uint8)
         self._window: Window | None = None
+        self._mouth_px = 0.0
 
     def paste(self, jpeg: bytes, size: tuple[int, int], corner: tuple[int, int]) -> Pixels:
         """The whole frame, of this width and height, with the JPEG at `corner`."""
         (width, height), (left, top) = size, corner
         if self._frame.shape[:2] != (height, width):
             self._frame, self._window = np.zeros((height, width, 3), np.uint8), None
-        try:
-            with Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as image:
-                right, bottom = left + image.width, top + image.height
-                if right > width or bottom > height:
-                    raise lipsdk.FrameError("a JPEG does not fit in its frame")
-                self._frame[top:bottom, left:right] = (
-                    image if image.mode == "RGB" else image.convert("RGB")
-                )
-        except (OSError, Image.DecompressionBombError) as error:
-            raise lipsdk.FrameError("a frame is not a readable JPEG") from error
+        if (part := cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)) is None:
+            raise lipsdk.FrameError("a frame is not a readable JPEG")
+        place = self._frame[top : top + part.shape[0], left : left + part.shape[1]]
+        if place.shape != part.shape:
+            raise lipsdk.FrameError("a JPEG does not fit in its frame")
+        cv2.cvtColor(part, cv2.COLOR_BGR2RGB, place)
         return self._frame
 
-    def window(self, lips: NDArray[np.float64] | None) -> Window | None:
+    def window(self, lips: NDArray[np.float64] | None, *, speaking: bool) -> Window | None:
         """What the next frames should show: with no face, everything. It moves only if it must."""
         if lips is None:
             self._window = None
             return None
         left, right = (complex(*corner) for corner in lips[_CORNERS_OF_MOUTH].tolist())
-        middle = (left + right) / 2 - 1j * _TO_MIDDLE * (right - left)
+        # Lips purse and stretch in speech, which says nothing of the face's size.
+        if not (speaking and self._window):
+            self._mouth_px = abs(right - left)
+        upwards = -1j * cmath.rect(self._mouth_px, cmath.phase(right - left))
+        middle = (left + right) / 2 + _TO_MIDDLE * upwards
         least, usual, most = (
-            self._around(middle, reach * abs(right - left))
+            self._around(middle, reach * self._mouth_px)
             for reach in (_MIN_REACH, _REACH, _MAX_REACH)
         )
         if not (self._window and self._window.holds(least) and most.holds(self._window)):
@@ -90,8 +90,6 @@ class Frames:
 
 def film(take: lipsdk.Take, frames: int) -> dict[str, object]:
     """Evenly spaced frames of a take, side by side."""
-    Image.fromarray(lipsdk.filmstrip(take, frames)).save(
-        file := io.BytesIO(), "JPEG", quality=_JPEG_QUALITY
-    )
+    _, jpeg = cv2.imencode(".jpg", lipsdk.filmstrip(take, frames))
     count = min(frames, len(take.pixels))
-    return {"jpeg": file.getvalue(), "frames": count, "duration_s": take.duration_s}
+    return {"jpeg": jpeg.tobytes(), "frames": count, "duration_s": take.duration_s}

@@ -73,6 +73,7 @@ class Person:
             + [_facts(take, learned=False) for take in unlearned],
             "reads_vocabulary": bool(profile or unlearned) and not (self.phrases or drafts),
             "report": profile.report if profile else None,
+            "verdict": _verdict(profile.assessment) if profile else None,
         }
 
     def drafts(self) -> list[str]:
@@ -104,8 +105,12 @@ class Person:
             listed = [*self.phrases, *drafts]
             if (text := lipsdk.spelled_like(text, listed)) in listed:
                 raise lipsdk.EnrollmentError(f"“{text}” is on the list already")
-            if listed:
+            try:
                 lipsdk.check_phrases([*listed, text])
+            except lipsdk.EnrollmentError:
+                # A list has to pass through having one phrase.
+                if listed or not text:
+                    raise
             drafts.append(text)
         self._plan(drafts)
 
@@ -152,6 +157,13 @@ class Person:
         learned = self.guide(phrases).finish(progress).phrases
         self._plan([draft for draft in drafts if draft not in learned])
 
+    def refresh(self, phrases: Collection[str]) -> None:
+        """As `Reader.refresh` ends, but from takes on disk, which could be watched and dropped."""
+        takes = [take for take in lipsdk.unfinished_takes(self.path) if take.text in phrases]
+        self.change(lambda own: own.add(takes, corrections=True))
+        self._drop_unlearned(lambda take: take.text in phrases)
+        self._plan(self.drafts())
+
     def _drafts(self, unlearned: Sequence[lipsdk.Take]) -> list[str]:
         listed, known = lipsdk.unfinished_phrases(self.path), self.phrases
         # Where there are no own phrases at all, the takes are of the model's prompts.
@@ -172,6 +184,15 @@ class Person:
         except FileNotFoundError:
             return ()
         return status.st_ino, status.st_mtime_ns, status.st_size
+
+
+def _verdict(assessment: lipsdk.Assessment) -> Json:
+    return {
+        "ready": assessment.ready,
+        "summary": assessment.summary,
+        "phrases": assessment.phrases,
+        "resembles": {doubt.take.id: doubt.resembles for doubt in assessment.doubts},
+    }
 
 
 def _facts(take: lipsdk.Take, *, learned: bool) -> Json:

@@ -37,6 +37,12 @@ class Watch(_Request, frozen=True):
     frames: _FilmFrames
 
 
+class PlanRefresh(_Request, frozen=True):
+    """Which few phrases to record again on a new day."""
+
+    name: str
+
+
 class Edit(_Request, frozen=True):
     """A change to what is stored of a person. The result describes them afterwards."""
 
@@ -63,10 +69,11 @@ class Drop(Edit, frozen=True):
     take: str
 
 
-class Confirm(Edit, frozen=True):
-    """A doubtful take is right."""
+class Relabel(Edit, frozen=True):
+    """What a doubtful take really says, which may be the text that it has."""
 
     take: str
+    text: str
 
 
 class Undo(Edit, frozen=True):
@@ -77,6 +84,12 @@ class Undo(Edit, frozen=True):
 class Learn(Edit, frozen=True):
     phrases: list[str] | None
     """As given to `Record`."""
+
+
+class Refresh(Edit, frozen=True):
+    """Like `Learn`, for takes that are to make way for those of later days."""
+
+    phrases: list[str]
 
 
 class Unlearn(Edit, frozen=True):
@@ -115,7 +128,7 @@ class Listen(_Request, frozen=True):
 class Frame(_Request, frozen=True):
     time_s: float
     """When the camera took it, on the browser's clock."""
-    jpeg: bytes
+    jpeg: Annotated[bytes, msgspec.Meta(min_length=1)]
     size: tuple[_Pixel, _Pixel]
     """The whole frame's width and height."""
     corner: tuple[_Pixel, _Pixel] = (0, 0)
@@ -138,9 +151,11 @@ class Stop(_Request, frozen=True):
     """End what `Record` or `Listen` began."""
 
 
-_Edits = Delete | DiscardUnfinished | AddDrafts | Forget | Drop | Confirm | Undo | Learn | Unlearn
+_Questions = Welcome | Find | Describe | Watch | PlanRefresh
+_ListEdits = Delete | DiscardUnfinished | AddDrafts | Forget | Undo
+_TakeEdits = Drop | Relabel | Learn | Refresh | Unlearn | Correct
 _AtTheCamera = Record | Pause | Redo | Listen | Frame | Press | Release | Interrupt | Stop
-Request = Welcome | Find | Describe | Watch | Correct | _Edits | _AtTheCamera
+Request = _Questions | _ListEdits | _TakeEdits | _AtTheCamera
 
 _DECODER: "msgspec.json.Decoder[Request]" = msgspec.json.Decoder(Request)
 

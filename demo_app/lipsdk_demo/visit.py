@@ -40,6 +40,8 @@ class Visit:
                 return self._person(name).describe()
             case requests.Watch(name, take, frames):
                 return self._person(name).film(take, frames)
+            case requests.PlanRefresh(name):
+                return {"phrases": self._reader.refresh(self._person(name).path).prompts}
             case requests.Edit(name):
                 self._edit(person := self._person(name), request)
                 return person.describe()
@@ -86,8 +88,8 @@ class Visit:
                 person.forget(phrase)
             case requests.Drop(_, take):
                 person.drop([take])
-            case requests.Confirm(_, take):
-                person.change(lambda own: own.confirm(take))
+            case requests.Relabel(_, take, text):
+                person.change(lambda own: own.relabel(take, text))
             case requests.Undo(_, revision):
                 if revision != person.revision:
                     raise lipsdk.ProfileError(
@@ -96,6 +98,8 @@ class Visit:
                 lipsdk.undo_change(person.path)
             case requests.Learn(_, phrases):
                 person.learn(phrases, self._progress)
+            case requests.Refresh(_, phrases):
+                person.refresh(phrases)
             case requests.Unlearn(_, take):
                 self._sittings.of(person).unlearn(person, take)
 

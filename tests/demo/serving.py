@@ -58,12 +58,12 @@ class Page:
         return self.reply_to(json.dumps({"type": kind, **fields}))["error"]
 
     def mouth(self, phrase, seed):
+        return self.play(talker.talk([phrase], pause_s=1.0, seed=seed))
+
+    def play(self, frames):
         """Each film begins after a break, since the head is not where the last one left it."""
-        results = []
         self.time_s += 1
-        for frame in talker.talk([phrase], pause_s=1.0, seed=seed):
-            results += self.show(frame)["results"]
-        return results
+        return [result for frame in frames for result in self.show(frame)["results"]]
 
     def show(self, frame):
         self.time_s += 1 / talker.FPS

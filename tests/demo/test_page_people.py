@@ -45,6 +45,8 @@ def test_the_page_follows_the_command_line(page, enrolled, cli):
     expect(button(page, PHRASES[0])).to_be_visible()
     cli("profiles", "rename", "bed4", PHRASES[0], "It hurts")
     press(page, "It hurts")
+    follow(page, "Phrases")
+    expect(page.get_by_role("heading", name="Your phrases")).to_be_visible()
     cli("profiles", "delete", "bed4")
     expect(page.get_by_text("bed4 is no longer on this computer.")).to_be_visible()
     assert "hurts" not in page.evaluate("JSON.stringify(sessionStorage)")

@@ -101,6 +101,33 @@ def test_a_take_is_watched_and_dropped_before_learning_and_after(
     assert [take.id for take in lipsdk.Profile.load(enrolled).takes] == before
 
 
+def test_results_name_a_wrong_take_which_can_be_put_right(page, enrolled, reader, spare_takes):
+    wrong = spare_takes[1].saying(PHRASES[0])
+    profile = reader.update_profile("bed4", lambda own: own.add([wrong]))
+    page.goto("#screen=results&name=bed4")
+    expect(page.get_by_text(profile.assessment.summary)).to_be_visible()
+    expect(page.get_by_role("heading", name="Ready to talk")).to_have_count(0)
+    expect(page.locator(".tally")).to_have_count(len(PHRASES))
+    press(page.get_by_role("region", name="Needs a look"), f"Watch doubtful take 3 of {PHRASES[0]}")
+    press(page, f"It is “{PHRASES[1]}”")
+    expect(page.get_by_role("heading", name="Ready to talk")).to_be_visible()
+    assert lipsdk.Profile.load(enrolled).take(wrong.id).text == PHRASES[1]
+    press(page, "Undo")
+    expect(page.locator(".take.doubtful")).to_have_count(1)
+
+
+def test_a_refresh_is_offered_when_little_is_understood(page, enrolled, reader, spare_takes):
+    reader.guide("bed4", PHRASES, takes=1).offer(spare_takes[0])
+    page.goto(TALK)
+    arrive(page, READINGS[0] | {"text": None, "needs_refresh": True})
+    press(page, "Refresh for today")
+    expect(page.get_by_text("Take 2 of 3")).to_be_visible()
+    press(page, "Finish early")
+    press(page, "Learn from these takes")
+    expect(button(page, "Start talking")).to_be_visible()
+    assert (corrections(), lipsdk.list_unfinished()) == ([PHRASES[0]], [])
+
+
 def test_a_new_phrase_stays_and_a_removed_one_is_gone(page, enrolled):
     page.goto(PHRASE_LIST)
     enter(page, "Add a phrase", "Good night")

@@ -11,7 +11,7 @@ from websockets.exceptions import InvalidStatus
 import lipsdk
 from lipsdk.video import talker
 from tests.demo.serving import PATIENCE_S, get, jpeg, page_of, serving
-from tests.support.scenes import PHRASES
+from tests.support.scenes import EMPTY_ROOM, PHRASES, resting, saying
 
 
 def test_the_page_is_served_on_loopback_under_a_policy_that_allows_only_itself(server):
@@ -61,6 +61,8 @@ def test_bad_requests_are_explained_and_the_socket_goes_on(server):
             assert page.reply_to(message)["error"]
         assert "limit of 200" in page.refusal("Find", name="a" * 201)
         assert "no profile" in page.refusal("Listen", name="nobody")
+        assert "over the limit" in page.refusal("AddDrafts", name="bad", phrases=["a" * 999])
+        assert "empty" in page.refusal("AddDrafts", name="bad", phrases=[" "])
         assert "has not begun" in page.refusal("Redo", done=1)
         assert "at least 2" in page.refusal("Record", name="bad", phrases=["Alone"])
         page.ask("Record", name="bad", phrases=PHRASES)
@@ -111,6 +113,9 @@ def test_redo_deletes_one_take_and_never_the_one_before_a_refusal(server):
         assert [take["saved"] for take in page.mouth(PHRASES[0], seed=1)] == [PHRASES[0]]
         assert [take["done"] for take in page.mouth(PHRASES[1], seed=2)] == [2]
         assert page.ask("Redo", done=2)["prompt"] == PHRASES[1]
+        assert "nothing was deleted" in page.refusal("Redo", done=1)
+        leaving = [*resting(1), *saying(PHRASES[1])[:20], *[EMPTY_ROOM] * talker.FPS]
+        assert [take["fault"] for take in page.play(leaving)] == [lipsdk.Advice.FACE_LOST]
         assert "nothing was deleted" in page.refusal("Redo", done=1)
     assert [take.text for take in lipsdk.unfinished_takes("bed 4")] == [PHRASES[0]]
 

@@ -48,7 +48,8 @@ async function show() {
     const person = screen && (await openPerson(place.name, signal));
     if (signal.aborted) return;
     fill(nav);
-    if (person) person.follow(() => stayOrLeave(screen, person, place));
+    const hadProfile = person && hasProfile(person);
+    if (person) person.follow(() => stayOrLeave(screen, person, place, hadProfile));
     if (signal.aborted) return;
     document.title = `${screen?.title ?? "People"} · lipsdk`;
     const contents = await (screen?.build ?? peopleScreen)({ person, place, signal });
@@ -69,8 +70,9 @@ function leave() {
   showProblem(null);
 }
 
-function stayOrLeave(screen, person, place) {
-  if (screen.isOpen(person, place)) return fill(nav, links(person, place));
+function stayOrLeave(screen, person, place, hadProfile) {
+  const isDeleted = hadProfile && !hasProfile(person);
+  if (!isDeleted && screen.isOpen(person, place)) return fill(nav, links(person, place));
   leave();
   if (!person.report && !person.drafts.length) redirect({ gone: person.name });
   else redirect(screen.next ? { ...place, screen: screen.next } : homeOf(person));

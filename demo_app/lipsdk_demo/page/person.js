@@ -13,7 +13,8 @@ export async function openPerson(name, signal) {
     },
     update(description) {
       Object.assign(person, description);
-      if (!signal.aborted) for (const view of views) view();
+      // The first view leaves the screen if the others can no longer be shown.
+      for (const view of views) if (!signal.aborted) view();
     },
     async edit(type, fields, onStep) {
       person.update(await request(type, { name, ...fields }, onStep));

@@ -1,7 +1,7 @@
 // Takes as small filmstrips. A tap plays one, and offers to delete it.
 
 import { ask } from "./dialogs.js";
-import { box, button, element, note, plural, showProblem, words } from "./dom.js";
+import { box, button, element, note, plural, quoted, showProblem, words } from "./dom.js";
 import { request } from "./server.js";
 
 const STRIP_FRAMES = 3;
@@ -20,8 +20,8 @@ function draw(canvas, strip, left, width) {
   canvas.getContext("2d").drawImage(strip, -left, 0);
 }
 
-/** Gives a function that lists a text's takes. `onDropped` hears of each learned take that goes. */
-export function takeLists(person, onDropped) {
+/** Gives a function that lists a text's takes. `offerUndo` hears of each change to a learned one. */
+export function takeLists(person, offerUndo) {
   const canvases = new Map();
 
   /** Fetched once it is on the screen: a profile can hold hundreds. */
@@ -42,15 +42,18 @@ export function takeLists(person, onDropped) {
   }
 
   async function open(take, title) {
-    const change = await watch(take, title, await fetchFilm(person, take, FILM_FRAMES));
-    if (!change) return;
-    await person.edit(change, { take: take.id });
-    if (change === "Drop" && take.learned) onDropped(take);
+    const film = await fetchFilm(person, take, FILM_FRAMES);
+    const choice = await watch(take, title, film, person.verdict?.resembles[take.id]);
+    if (!choice) return;
+    const { text } = choice;
+    await person.edit(text ? "Relabel" : "Drop", { take: take.id, text });
+    if (text) offerUndo("The take now counts as ", quoted(text), ".");
+    else if (take.learned) offerUndo("A take of ", quoted(take.text), " is deleted.");
   }
 
   function item(take, index) {
     const title = `Take ${index + 1}`;
-    const flag = take.doubtful ? "check" : take.correction && "correction";
+    const flag = take.doubtful ? "check" : take.correction && "extra";
     const label = element("small", {}, title, flag && ` · ${flag}`);
     return button([stripOf(take), label], () => open(take, title), {
       className: take.doubtful ? "take doubtful" : "take",
@@ -62,18 +65,21 @@ export function takeLists(person, onDropped) {
     box("takes", takes.filter((take) => take.text === text).map(item));
 }
 
-function watch(take, title, film) {
+/** Resolves to the `text` that the take really says, which is left out if it is to be deleted. */
+function watch(take, title, film, resembles) {
   const when = take.recorded_at && `Recorded ${DATE.format(new Date(take.recorded_at))}.`;
   return ask(title, (answer) => [
     element("p", { className: "subject" }, words(take.text)),
     player(film),
     when && note(when),
-    take.doubtful && note("This is unlike the phrase’s other takes, and is not being used."),
+    take.correction && note("It came from a correction or a refresh."),
+    take.doubtful && note("It is unlike the phrase’s other takes, and is not being used."),
     box(
       "row",
       button("Close", () => answer(null)),
-      take.doubtful && take.learned && button("It is right", () => answer("Confirm")),
-      button("Delete this take", () => answer("Drop"), { className: "danger" }),
+      take.doubtful && button("It is right", () => answer({ text: take.text })),
+      resembles && button(["It is ", quoted(resembles)], () => answer({ text: resembles })),
+      button("Delete this take", () => answer({}), { className: "danger" }),
     ),
   ]);
 }

@@ -39,6 +39,7 @@ export function learnScreen({ person, place, signal }) {
   }
 
   curve.figure.hidden = true;
-  person.edit("Learn", { phrases: batchAt(place, person) }, onStep).catch(onFailure);
+  const edit = place.refresh ? "Refresh" : "Learn";
+  person.edit(edit, { phrases: batchAt(place, person) }, onStep).catch(onFailure);
   return card;
 }

@@ -29,9 +29,7 @@ export async function phrasesScreen({ person, place }) {
   const { everyday, is_starter: isStarter } = await request("Welcome");
   const { name } = person;
   const undo = undoBar(person);
-  const takesOf = takeLists(person, ({ text }) =>
-    undo.offer("A take of ", quoted(text), " is deleted."),
-  );
+  const takesOf = takeLists(person, undo.offer);
   const add = (...phrases) => person.edit("AddDrafts", { phrases });
   const title = element("h1");
   const about = note();

@@ -54,7 +54,7 @@ export async function recordScreen({ person, place, signal }) {
     if (!saved && document.activeElement === redo) counter.focus();
     fill(redo, saved ? ["Redo ", quoted(saved)] : "Redo");
     redo.disabled = !saved;
-    finish.hidden = done < (MIN_TAKES * total) / rounds;
+    finish.hidden = done < (place.more ? 1 : (MIN_TAKES * total) / rounds);
   }
 
   function onTake(progress) {

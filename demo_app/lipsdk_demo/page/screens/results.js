@@ -1,68 +1,107 @@
-// How far a profile can be relied on.
+// How far a profile can be relied on, phrase by phrase.
 
 import { learningCurve } from "../curve.js";
-import { box, button, element, fill, note, plural, quoted } from "../dom.js";
+import { box, button, element, fill, note, plural, quoted, words } from "../dom.js";
+import { textsOf } from "../person.js";
 import { go, moreTakesOf } from "../places.js";
-
-const HIGH_ERROR = 0.25;
-const PAIRS_SHOWN = 5;
+import { takeLists } from "../takes.js";
+import { undoBar } from "../undo.js";
 
 export function resultsScreen({ person }) {
   const screen = box("stack");
-  person.follow(() => fill(screen, heading(person), lookAlikes(person), learning(person.report)));
-  return screen;
+  const undo = undoBar(person);
+  const takesOf = takeLists(person, undo.offer);
+
+  function troubledRow(phrase) {
+    const { text, advice, doubtful, confused_with: rivals = [] } = phrase;
+    const addTake = () => go(moreTakesOf(person, [text]));
+    return element(
+      "li",
+      {},
+      box(
+        "lead",
+        tally(phrase),
+        rivals.map((rival) => note("Taken for ", quoted(rival), ".")),
+        note(advice),
+      ),
+      !doubtful && button("Add a take", addTake, { ariaLabel: `Add a take of ${text}` }),
+      takesOf(text),
+    );
+  }
+
+  person.follow(() => {
+    const troubled = troubledPhrases(person);
+    const sound = person.verdict.phrases.filter(({ advice }) => !advice);
+    const soundRow = (phrase) => element("li", {}, tally(phrase));
+    fill(
+      screen,
+      heading(person, troubled.length),
+      group("Needs a look", troubled.map(troubledRow), "caution"),
+      group("Understood", sound.map(soundRow), "sound"),
+      person.report.losses.length > 0 && learning(person.report),
+    );
+  });
+  return [screen, undo.bar];
 }
 
-function heading({ name, report }) {
-  const isShaky = report.error_after > HIGH_ERROR;
+/** A profile of the model's vocabulary has no verdict by phrase, but can have doubtful takes. */
+function troubledPhrases({ verdict, takes }) {
+  if (verdict.phrases.length) return verdict.phrases.filter(({ advice }) => advice);
+  const advice = "Watch the marked take, then keep it or delete it.";
+  const texts = textsOf(takes.filter(({ doubtful }) => doubtful));
+  return texts.map((text) => ({ text, advice, doubtful: true }));
+}
+
+function heading({ name, report, verdict }, troubled) {
+  const title = troubled ? `Check ${plural(troubled, "phrase")} first` : "Ready to talk";
   const video = plural(Math.round(report.video_s), "second");
   return box(
     "row",
     box(
       "lead",
-      element("h1", {}, isShaky ? "Some phrases were misread" : "Ready to talk"),
-      note(`Learned from ${plural(report.clips, "take")}, ${video} of video.`),
+      element("h1", {}, verdict.ready ? title : "Not ready yet"),
+      element("p", {}, verdict.summary),
+      note(`From ${plural(report.clips, "take")}, ${video} of video. Another day can be harder.`),
     ),
-    button("Start talking", () => go({ screen: "talk", name }), { className: "primary" }),
+    button("Start talking", () => go({ screen: "talk", name }), {
+      className: verdict.ready ? "primary" : "",
+    }),
   );
 }
 
-function lookAlikes(person) {
-  const row = (pair) =>
-    element(
-      "li",
-      {},
-      box("grow", quoted(pair[0]), " and ", quoted(pair[1])),
-      button("Add a take of each", () => go(moreTakesOf(person, pair))),
-    );
-  const pairs = person.report.look_alikes.slice(0, PAIRS_SHOWN);
+function group(title, rows, className) {
   return (
-    pairs.length > 0 &&
-    box(
-      "card caution",
-      element("h2", {}, "These look alike on the lips"),
-      note("Another take often helps. If it does not, replace one with different words."),
-      element("ul", { className: "list" }, pairs.map(row)),
+    rows.length > 0 &&
+    element(
+      "section",
+      { className: `card verdicts ${className}`, ariaLabel: title },
+      element("h2", {}, title),
+      element("ul", { className: "list" }, rows),
     )
   );
 }
 
-/** Own phrases may be learned in no steps, and then there is no before and no curve. */
+function tally({ text, shown_as: readings = [] }) {
+  const understood = readings.filter((reading) => reading === text).length;
+  const count = `${understood} of ${plural(readings.length, "take")} understood`;
+  return box("tally", words(text), readings.length > 0 && element("small", {}, count));
+}
+
+/** Own phrases are usually learned in no steps, and then there is none of this. */
 function learning({ losses, error_before: before, error_after: after }) {
   const curve = learningCurve();
-  if (losses.length) curve.draw(losses);
-  const scores =
-    after === null
-      ? note("There were too few takes to keep some back for a check.")
-      : [
-          losses.length > 0 && score("Before learning", before, "before"),
-          score("After learning", after, "after"),
-          note("Checked on takes that were kept back from learning. Everyday use can be harder."),
-        ];
+  curve.draw(losses);
   return box(
     "halves",
-    box("card stack", element("h2", {}, "Read correctly"), scores),
-    losses.length > 0 && box("card", curve.figure),
+    after !== null &&
+      box(
+        "card stack",
+        element("h2", {}, "Best guess right"),
+        score("Before learning", before, "before"),
+        score("After learning", after, "after"),
+        note("Checked on takes that were kept back from learning."),
+      ),
+    box("card", curve.figure),
   );
 }
 

@@ -12,6 +12,7 @@ import { request } from "../server.js";
 import { voiceOf } from "../voice.js";
 
 const REFRESH = "Little is understood just now. Light, posture and tiredness all change the lips.";
+const NOT_READY = "The reader is not ready to be relied on.";
 
 export async function talkScreen({ person, signal }) {
   const { name } = person;
@@ -22,6 +23,7 @@ export async function talkScreen({ person, signal }) {
   const talk = conversation(person, voice, taps.key);
   const moreTakes = box("notice");
   const refresh = box("notice");
+  const verdict = box("notice");
   const board = element("section", { className: "stack tight", ariaLabel: "Your phrases" });
 
   function onUtterance(utterance) {
@@ -40,6 +42,8 @@ export async function talkScreen({ person, signal }) {
 
   person.follow(() => {
     const { phrases, drafts } = person;
+    const why = button("See why", () => go({ screen: "results", name }));
+    fill(verdict, !person.verdict.ready && notice(NOT_READY, why));
     const tappable = [...phrases, ...drafts].map((text) =>
       button(words(text), () => talk.say(text)),
     );
@@ -75,6 +79,7 @@ export async function talkScreen({ person, signal }) {
       "stack side",
       cameraCard(onUtterance, taps, signal),
       refresh,
+      verdict,
       moreTakes,
       voice.remark,
       board,
