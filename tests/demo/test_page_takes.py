@@ -35,7 +35,7 @@ def test_a_real_speaker_enrolls_across_a_reload_and_is_read_aloud(data, page, ca
         camera.play(page, frames[:1] * FPS + frames, FPS, until)
 
     # The texts are there to be mangled.
-    sentences = {"<b>Water</b> & ice": 1, "اتصل بعائلتي": 2}
+    sentences = {"<b>Water</b> & ice": 1, "اتصل بعائلتي": 3}
     page.goto("")
     enter(page, "Name of a new person", "病床 4/A")
     for phrase in sentences:
@@ -57,7 +57,7 @@ def test_a_real_speaker_enrolls_across_a_reload_and_is_read_aloud(data, page, ca
     press(page, "Learn from these takes")
     press(page, "Start talking")
     for phrase, direction in zip(sentences, ["ltr", "rtl"], strict=True):
-        mouth(phrase, 3, until=caption(page, phrase))
+        mouth(phrase, 5, until=caption(page, phrase))
         expect(caption(page).locator("bdi")).to_have_css("direction", direction)
     assert spoken(page) == list(sentences)
 
