@@ -66,13 +66,18 @@ def _model() -> str:
 
 
 def _tracker() -> str:
+    from lipsdk.landmarks.face_mesh import larger_face_model
+    from lipsdk.landmarks.mediapipe_tasks import installed_library
     from lipsdk.landmarks.tracking import FaceTracker
     from lipsdk.video.talker import draw
 
     with closing(FaceTracker()) as tracker:
         if tracker.track(draw(), 0) is None:
             raise SetupError("MediaPipe finds no face in a test picture; install it again")
-    return f"MediaPipe {version('mediapipe')}"
+    found = f"MediaPipe {version('mediapipe')}"
+    if installed_library() and (larger := larger_face_model()):
+        return f"{found}, slowed by {larger}; without it, enroll again"
+    return found
 
 
 def _video() -> str:

@@ -1,33 +1,14 @@
-import shutil
-from pathlib import Path
-
-import mediapipe
-import pytest
+import os
 
 from lipsdk.landmarks import face_mesh
 from lipsdk.video import talker
 
 
-@pytest.mark.skipif(not hasattr(mediapipe, "solutions"), reason="the Tasks API opens no file")
-def test_an_install_path_outside_ascii_works_on_windows(tmp_path, monkeypatch):
-    installed, folders = tmp_path / "José", []
-    for module in "face_detection", "face_landmark":
-        shutil.copytree(
-            Path(mediapipe.__file__).parent / "modules" / module,
-            installed / "mediapipe/modules" / module,
-        )
-    set_folder = mediapipe.resource_util.set_resource_dir
+def test_only_mediapipes_own_lines_are_kept_off_standard_error(monkeypatch, capfd):
+    def draw_and_fail_elsewhere():
+        os.write(2, b"clip.mp4: not a video\n")
+        return talker.draw()
 
-    def narrow(folder):
-        """Windows' `fopen` takes UTF-8 for its own code page."""
-        folders.append(Path(folder))
-        set_folder(folder.encode().decode("cp1252"))
-
-    monkeypatch.setattr(mediapipe.resource_util, "set_resource_dir", narrow)
-    monkeypatch.setattr(mediapipe, "__file__", str(installed / "mediapipe/__init__.py"))
-    monkeypatch.setattr(face_mesh.platform, "system", lambda: "Windows")
-    monkeypatch.setattr(face_mesh.tempfile, "tempdir", str(installed))
-    monkeypatch.setenv("PROGRAMDATA", str(tmp_path))
-    mesh = face_mesh.open_face_mesh(max_faces=1, tracking=True)
-    assert len(mesh(talker.draw())) == 1
-    assert not folders[0].exists()
+    monkeypatch.setattr(face_mesh, "draw", draw_and_fail_elsewhere)
+    face_mesh.open_face_mesh(max_faces=1, tracking=True)
+    assert capfd.readouterr().err == "clip.mp4: not a video\n"

@@ -1,47 +1,64 @@
-"""The one download, which only Python 3.13 and later need."""
+"""Which networks track a face: those bundled at install, or the user's larger ones."""
 
 import hashlib
-import threading
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
+import zipfile
 
 import pytest
 
 import lipsdk
 from lipsdk.landmarks import face_mesh
+from scripts import build_hook
 
-MODEL = b"stands in for the face model"
+LARGER = b"stands in for face_landmarker.task"
+
+
+@pytest.fixture(autouse=True)
+def known_larger_model(monkeypatch):
+    monkeypatch.setattr(face_mesh, "FACE_LANDMARKER_SHA256", hashlib.sha256(LARGER).hexdigest())
+    monkeypatch.delenv(face_mesh.FACE_MODEL_VARIABLE, raising=False)
 
 
 @pytest.fixture
-def url(tmp_path, monkeypatch):
-    monkeypatch.setattr(face_mesh, "FACE_MODEL_SHA256", hashlib.sha256(MODEL).hexdigest())
-    monkeypatch.delenv(face_mesh.FACE_MODEL_VARIABLE, raising=False)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    with HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield f"http://127.0.0.1:{server.server_port}/face.task"
-        server.shutdown()
+def index(tmp_path, monkeypatch):
+    """A folder that is pip's only source."""
+    (tmp_path / "index").mkdir()
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path / "index"))
+    return tmp_path / "index"
 
 
-def test_it_is_downloaded_once(url, tmp_path):
-    (tmp_path / "face.task").write_bytes(MODEL)
-    assert face_mesh.face_model(url) == MODEL
-    (tmp_path / "face.task").unlink()
-    assert face_mesh.face_model(url) == MODEL
+def test_the_build_writes_the_file_that_tracking_opens():
+    assert f"assets/{face_mesh.BUNDLED_MODEL}" == build_hook.BUNDLE
 
 
-def test_a_wrong_download_is_not_kept(url, tmp_path):
-    (tmp_path / "face.task").write_bytes(b"a login page")
-    with pytest.raises(lipsdk.SetupError, match="not the expected"):
-        face_mesh.face_model(url)
-    assert not list(tmp_path.glob("cache/*"))
+def test_a_cached_model_stays_in_use_because_profiles_were_made_with_it(tmp_path):
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache/face_landmarker.task").write_bytes(LARGER)
+    assert face_mesh.face_model() == LARGER
 
 
-def test_a_failed_download_says_how_to_supply_a_copy(url, tmp_path, monkeypatch):
-    with pytest.raises(lipsdk.SetupError, match="LIPSDK_FACE_MODEL"):
-        face_mesh.face_model(url)
-    (tmp_path / "copy").write_bytes(MODEL)
+def test_the_users_copy_is_used_if_it_is_googles(tmp_path, monkeypatch):
     monkeypatch.setenv("LIPSDK_FACE_MODEL", str(tmp_path / "copy"))
-    assert face_mesh.face_model(url) == MODEL
+    with pytest.raises(lipsdk.SetupError, match=r"no face model.*LIPSDK_FACE_MODEL"):
+        face_mesh.face_model()
+    (tmp_path / "copy").write_bytes(b"a login page")
+    with pytest.raises(lipsdk.SetupError, match="not MediaPipe's"):
+        face_mesh.face_model()
+    (tmp_path / "copy").write_bytes(LARGER)
+    assert face_mesh.face_model() == LARGER
+
+
+def test_a_build_with_no_index_says_how_to_supply_the_wheel(index, tmp_path):
+    with pytest.raises(SystemExit, match="PIP_FIND_LINKS"):
+        build_hook.download(tmp_path)
+
+
+def test_a_build_refuses_another_wheel_of_the_same_name(index, tmp_path):
+    with zipfile.ZipFile(index / build_hook.WHEEL, "w") as wheel:
+        info = "mediapipe-0.10.21.dist-info"
+        wheel.writestr(
+            f"{info}/METADATA", "Metadata-Version: 2.1\nName: mediapipe\nVersion: 0.10.21"
+        )
+        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0")
+    with pytest.raises(SystemExit, match="not the one that Google published"):
+        build_hook.download(tmp_path)

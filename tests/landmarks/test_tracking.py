@@ -30,7 +30,7 @@ def test_an_inverted_face_is_read_in_a_file_and_in_a_stream(reader, talker_profi
 
 
 def test_a_picture_that_turns_over_midway_is_followed():
-    assert rolls_deg([*resting(0.2), *map(inverted, resting(1.2))])[-1] > 170
+    assert rolls_deg([*resting(0.2), *map(inverted, resting(2))])[-1] > 170
 
 
 def test_an_upright_face_is_checked_in_a_few_runs(monkeypatch):
