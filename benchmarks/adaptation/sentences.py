@@ -12,7 +12,7 @@ from lipsdk import Evaluation, Profile, Reader, Take, Utterance
 FOLDS = 3
 SLOTS = {"letter": 3, "digit": 4, "last word": 5}
 
-Readings = list[tuple[str, Utterance]]
+type Readings = list[tuple[str, Utterance]]
 
 
 def main() -> None:

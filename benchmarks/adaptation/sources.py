@@ -28,7 +28,7 @@ PAUSES_S = 1.0, 2.0
 REPORTED = {"javanese": ["j06", "j08", "j10"], "miracl-faces": ["F01"]}
 TUNING = {"javanese": ["j01", "j03", "j04"]}
 
-Source = Callable[[], Sequence[Clip | Take]]
+type Source = Callable[[], Sequence[Clip | Take]]
 
 
 def join(clips: Sequence[Clip], path: Path) -> list[Clip]:

@@ -19,7 +19,7 @@ from lipsdk import Evaluation, Reader, Take, Utterance
 
 FOLDS = 3
 
-Readings = list[tuple[str, Utterance]]
+type Readings = list[tuple[str, Utterance]]
 
 
 @dataclass

@@ -13,7 +13,7 @@ from benchmarks.corpora import print_header, print_row
 from benchmarks.matching.episodes import Episode, episodes, impostors, takes, visitors
 from lipsdk import Clip, Evaluation, Reader, Take, Utterance
 
-Readings = list[tuple[str, Utterance]]
+type Readings = list[tuple[str, Utterance]]
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 from benchmarks.corpora import print_row
 
-Work = Callable[[], object]
+type Work = Callable[[], object]
 
 LIPSDK = [sys.executable, "-m", "lipsdk"]
 # PyTorch's threads spin on after their work, and would take a core from whatever comes next.

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Generic, TypeVar
 
 import lipsdk
 from lipsdk_demo.frames import Frames
@@ -12,10 +11,8 @@ from lipsdk_demo.sittings import Sitting
 
 _OUTER_LIP_POINTS = 20
 
-Result = TypeVar("Result")
 
-
-class _Activity(ABC, Generic[Result]):
+class _Activity[Result](ABC):
     def __init__(self, stream: lipsdk.Stream[Result]) -> None:
         self._stream, self._frames = stream, Frames()
 

@@ -22,7 +22,7 @@ _MIN_REACH, _REACH, _MAX_REACH = 1.8, 2.2, 2.8
 # JPEG's blocks stay put when a window moves by whole ones, so a still face does not flicker.
 _BLOCK_PX = 16
 
-Pixels = NDArray[np.uint8]
+type Pixels = NDArray[np.uint8]
 
 
 class Window(NamedTuple):

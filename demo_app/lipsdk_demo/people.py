@@ -6,7 +6,7 @@ import lipsdk
 from lipsdk_demo import names
 from lipsdk_demo.frames import film
 
-Json = dict[str, object]
+type Json = dict[str, object]
 
 
 def summaries() -> list[Json]:

@@ -151,11 +151,11 @@ class Stop(_Request, frozen=True):
     """End what `Record` or `Listen` began."""
 
 
-_Questions = Welcome | Find | Describe | Watch | PlanRefresh
-_ListEdits = Delete | DiscardUnfinished | AddDrafts | Forget | Undo
-_TakeEdits = Drop | Relabel | Learn | Refresh | Unlearn | Correct
-_AtTheCamera = Record | Pause | Redo | Listen | Frame | Press | Release | Interrupt | Stop
-Request = _Questions | _ListEdits | _TakeEdits | _AtTheCamera
+type _Questions = Welcome | Find | Describe | Watch | PlanRefresh
+type _ListEdits = Delete | DiscardUnfinished | AddDrafts | Forget | Undo
+type _TakeEdits = Drop | Relabel | Learn | Refresh | Unlearn | Correct
+type _AtTheCamera = Record | Pause | Redo | Listen | Frame | Press | Release | Interrupt | Stop
+type Request = _Questions | _ListEdits | _TakeEdits | _AtTheCamera
 
 _DECODER: "msgspec.json.Decoder[Request]" = msgspec.json.Decoder(Request)
 

@@ -14,7 +14,7 @@ from lipsdk_demo.people import Json, Person
 # About 40 MB.
 _CORRECTABLE_MESSAGES = 100
 
-Outcome = Literal["learned", "doubtful", "drafted"]
+type Outcome = Literal["learned", "doubtful", "drafted"]
 
 
 @dataclass

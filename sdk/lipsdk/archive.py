@@ -11,15 +11,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import TypeVar
 
 import msgspec
 
 from lipsdk.atomic import replacing
 from lipsdk.errors import LipsdkError
 
-Header = TypeVar("Header")
-Members = Mapping[str, bytes] | Iterable[tuple[str, bytes]]
+type Members = Mapping[str, bytes] | Iterable[tuple[str, bytes]]
 
 HEADER_NAME = "manifest.json"
 MAX_HEADER_BYTES = 16 << 20
@@ -57,7 +55,7 @@ class ArchiveFormat:
                 archive.writestr(zipfile.ZipInfo(name), content)
 
     @contextmanager
-    def read(
+    def read[Header](
         self, path: Path, header_type: type[Header]
     ) -> Iterator[tuple[Header, zipfile.ZipFile]]:
         """Yield the header and the archive. A `ValueError` in the block marks the file damaged."""

@@ -5,12 +5,12 @@ import os
 import numpy as np
 from numpy.typing import NDArray
 
-StrPath = str | os.PathLike[str]
-Pixels = NDArray[np.uint8]
-Floats = NDArray[np.float32]
-Doubles = NDArray[np.float64]
-Indices = NDArray[np.int64]
-Paddings = dict[str, Floats]
+type StrPath = str | os.PathLike[str]
+type Pixels = NDArray[np.uint8]
+type Floats = NDArray[np.float32]
+type Doubles = NDArray[np.float64]
+type Indices = NDArray[np.int64]
+type Paddings = dict[str, Floats]
 
 
 def is_zero(paddings: Paddings) -> bool:

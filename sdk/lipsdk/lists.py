@@ -25,7 +25,7 @@ _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
 # An apostrophe keeps a spreadsheet from taking a cell for a formula.
 _FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@])")
 
-Row = tuple[int, dict[str, str]]
+type Row = tuple[int, dict[str, str]]
 """A line number, and the cells by lower-case column name."""
 
 

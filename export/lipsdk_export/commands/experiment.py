@@ -85,7 +85,9 @@ def command(
     """Compare ways of adapting CHECKPOINT to speakers that it was trained without."""
     if threads:
         torch.set_num_threads(threads)
-    amounts = [Amount(n, unit) for unit in get_args(Unit) for n in settings.pop(unit) or ()]
+    amounts = [
+        Amount(n, unit) for unit in get_args(Unit.__value__) for n in settings.pop(unit) or ()
+    ]
     protocol = Protocol(
         amounts=amounts or _DEFAULTS.amounts, layers=layers or _DEFAULTS.layers, **settings
     )

@@ -20,7 +20,7 @@ FLOAT, DOUBLE = onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE
 INT64, BOOL = onnx.TensorProto.INT64, onnx.TensorProto.BOOL
 TO_THE_END = np.iinfo(np.int64).max
 
-Operand = str | ArrayLike
+type Operand = str | ArrayLike
 """The name of a value, or a constant."""
 
 

@@ -17,7 +17,7 @@ from lipsdk_export.training.checkpoints import Run
 from lipsdk_export.training.crop_cache import CropCache
 from lipsdk_export.training.planning import clips_digest
 
-Unit = Literal["minutes", "percent", "takes"]
+type Unit = Literal["minutes", "percent", "takes"]
 
 _log = logging.getLogger(__name__)
 

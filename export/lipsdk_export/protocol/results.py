@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-Metric = Literal["accuracy", "wer"]
+type Metric = Literal["accuracy", "wer"]
 
 _RESAMPLES = 2000
 _INTERVAL = 0.025, 0.975

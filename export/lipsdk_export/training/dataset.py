@@ -24,7 +24,7 @@ from lipsdk.text import words_of
 from lipsdk_export.training.crop_cache import CropCache
 from lipsdk_export.training.speaker_augmentation import as_another_speaker
 
-Batch = dict[str, torch.Tensor]
+type Batch = dict[str, torch.Tensor]
 
 # A speaker's share of the batches grows more slowly than their number of clips.
 _SPEAKER_SHARE_POWER = 0.65

@@ -8,7 +8,7 @@ from lipsdk.lists import read_phrase_file
 from lipsdk.manifest import BLANK, Vocabulary
 from lipsdk.text import phrase_key, words_of
 
-Lexicon = Mapping[str, tuple[str, ...]]
+type Lexicon = Mapping[str, tuple[str, ...]]
 
 _CLOSED_SET_REPEATS = 2
 _SLOT_REPEATS = 3

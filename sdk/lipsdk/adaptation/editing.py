@@ -20,7 +20,7 @@ from lipsdk.recognition import View
 from lipsdk.takes import Take
 from lipsdk.text import tidy
 
-TakeIds = Iterable[str | Take] | str | Take
+type TakeIds = Iterable[str | Take] | str | Take
 """Takes of a profile or their ids, one or several."""
 
 _CORRECTION = Schedule(steps=12, rate=0.02, settled_loss=0.0)

@@ -25,8 +25,8 @@ class LearningStep(NamedTuple):
     loss: float
 
 
-Progress = Callable[[LearningStep], None]
-Update = Callable[[Engine, float, Generator], float]
+type Progress = Callable[[LearningStep], None]
+type Update = Callable[[Engine, float, Generator], float]
 """Draws a batch, moves the engine's paddings at the given rate, and returns the loss."""
 
 

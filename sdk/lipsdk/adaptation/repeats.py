@@ -30,7 +30,7 @@ _COMPARED_TAKES = 5
 
 _log = logging.getLogger(__name__)
 
-_Way = tuple[Take, ...]
+type _Way = tuple[Take, ...]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from PIL import Image, ImageDraw, ImageFont, features
 
 from lipsdk.arrays import Pixels
 
-Colour = tuple[int, int, int]
+type Colour = tuple[int, int, int]
 
 BACKGROUND = 22, 26, 32
 

@@ -4,7 +4,6 @@ import logging
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from typing import TypeVar
 
 import lipsdk
 from lipsdk.arrays import Pixels
@@ -12,8 +11,6 @@ from lipsdk.cli.lettering import font_for, is_misdrawn
 from lipsdk.cli.live_options import LiveOptions
 from lipsdk.cli.preview import Preview, Texts
 from lipsdk.cli.terminal import TypedKeys, is_interactive
-
-Result = TypeVar("Result")
 
 _ADVICE_REPEATS_S = 15.0
 _FROZEN = "No new pictures: plug the camera in again, or uncover it"
@@ -46,7 +43,7 @@ class Studio:
             typed = {key: "Enter" if key == "Space" else f"{key} and Enter" for key in keys}
             _log.info("%s.", ". ".join(f"{typed[key]}: {use}" for key, use in keys.items()))
 
-    def results(
+    def results[Result](
         self, stream: "lipsdk.Stream[Result]", on_key: Callable[[str], None] = lambda _: None
     ) -> Iterator[Result]:
         """Feed the stream until `q` or the end of a file, which also ends its last utterance."""

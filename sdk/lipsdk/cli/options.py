@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 from click.core import ParameterSource
@@ -12,8 +12,6 @@ from click.shell_completion import CompletionItem
 
 import lipsdk
 from lipsdk.text import folded
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _log = logging.getLogger(__name__)
 
@@ -49,7 +47,9 @@ def _check_report_name(ctx: click.Context, param: click.Parameter, path: Path | 
     return path
 
 
-def together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
+def together[Function: Callable[..., Any]](
+    *options: Callable[[Any], Any],
+) -> Callable[[Function], Function]:
     """Several options as one decorator."""
 
     def decorate(function: Function) -> Function:
@@ -60,7 +60,9 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
     return decorate
 
 
-def profile(*, required: bool = False) -> Callable[[Function], Function]:
+def profile[Function: Callable[..., Any]](
+    *, required: bool = False
+) -> Callable[[Function], Function]:
     return click.option(
         "--profile",
         metavar="P",

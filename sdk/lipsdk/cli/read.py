@@ -14,7 +14,7 @@ from lipsdk.cli import live_options, options
 from lipsdk.cli.live_options import LiveOptions
 from lipsdk.cli.transcripts import FORMATS, Transcript, caption
 
-Tell = Callable[["lipsdk.Utterance"], None]
+type Tell = Callable[["lipsdk.Utterance"], None]
 
 _log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from lipsdk.takes import PATCH_EYE_SPAN_PX, PATCH_MOUTH, Take
 
 MIN_FRAMES = 4
 
-Grid = NDArray[np.complex128]
+type Grid = NDArray[np.complex128]
 
 
 def render(take: Take, recipe: CropRecipe) -> Floats:

@@ -15,7 +15,7 @@ from lipsdk.text import words_of
 
 MAX_EXPECTED_TEXTS = 1000
 
-Search = Callable[[Floats], list[Reading]]
+type Search = Callable[[Floats], list[Reading]]
 
 
 def choose_search(

@@ -12,7 +12,7 @@ from lipsdk.errors import TranscriptError
 from lipsdk.manifest import Vocabulary
 from lipsdk.text import phrase_key, words_of
 
-Spellings = tuple[tuple[int, ...], ...]
+type Spellings = tuple[tuple[int, ...], ...]
 """The tokens of each word."""
 
 

@@ -59,7 +59,7 @@ class _Prefix:
         return _log_add(self.on_blank, self.on_token)
 
 
-_Beam = dict[tuple[str, int], _Prefix]
+type _Beam = dict[tuple[str, int], _Prefix]
 """By text, which begins with a space, and last token."""
 
 

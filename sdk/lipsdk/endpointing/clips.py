@@ -16,8 +16,8 @@ from lipsdk.lists import Clip
 from lipsdk.takes import Take
 from lipsdk.video.files import pictures
 
-Labelled = Clip | Take
-OnFault = Callable[[LipsdkError], None]
+type Labelled = Clip | Take
+type OnFault = Callable[[LipsdkError], None]
 
 _MAX_THREADS = 4
 

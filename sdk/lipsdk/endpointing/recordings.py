@@ -14,7 +14,7 @@ from lipsdk.limits import MAX_CLIP_S, MAX_UTTERANCE_S
 from lipsdk.takes import MIN_TAKE_FRAMES, Patch, Take
 from lipsdk.video.files import TimedPicture, at_rate, pictures
 
-Video = StrPath | Iterable[Pixels]
+type Video = StrPath | Iterable[Pixels]
 
 
 def spoken_takes(

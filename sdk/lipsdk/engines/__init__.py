@@ -22,7 +22,7 @@ from lipsdk.model_file import OPTIMIZER, WEIGHTS, Model, Objective, gradient_nam
 
 __all__ = ["Batch", "Engine", "EngineName", "GradientGraph", "installed_engine", "open_engine"]
 
-EngineName = Literal["auto", "ort", "ort-training"]
+type EngineName = Literal["auto", "ort", "ort-training"]
 
 MEAN_DECAY = 0.9
 SQUARE_DECAY = 0.999
@@ -53,7 +53,7 @@ def installed_engine() -> str:
 
 def choose_engine(name: str) -> str:
     """The engine that `name` stands for, if it is installed."""
-    if name not in get_args(EngineName):
+    if name not in get_args(EngineName.__value__):
         raise SetupError(f"there is no engine {name!r}; choose auto, ort or ort-training")
     if name == OrtTrainingEngine.name != installed_engine():
         raise SetupError(

@@ -12,7 +12,7 @@ from lipsdk.errors import EnrollmentError
 from lipsdk.model_file import GRADIENTS, Model, Objective
 from lipsdk.model_file.onnx_wire import Shape, describe_shape
 
-Batch = Mapping[str, NDArray[Any]]
+type Batch = Mapping[str, NDArray[Any]]
 
 # Small parts bound the memory of a step whatever its batch, and run faster than one large one.
 PIXELS_PER_MICROBATCH = 400_000

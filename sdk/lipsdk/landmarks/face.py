@@ -24,7 +24,7 @@ _MESH_POINTS = 468, 478
 # A face may reach out of the picture, but not by this many of its sides.
 _MAX_FRACTION = 3
 
-Points = NDArray[np.complex128]
+type Points = NDArray[np.complex128]
 
 
 class Landmark(Protocol):
@@ -40,7 +40,7 @@ class Landmark(Protocol):
     def z(self) -> float: ...
 
 
-Landmarks = Sequence[Landmark] | NDArray[np.floating[Any]]
+type Landmarks = Sequence[Landmark] | NDArray[np.floating[Any]]
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from lipsdk.arrays import Floats, Pixels
 from lipsdk.landmarks.thumbnails import THUMBNAIL_PX, picture_changes
 from lipsdk.landmarks.warping import Window
 
-Cut = Callable[[Window], Pixels]
+type Cut = Callable[[Window], Pixels]
 
 _BONY = np.s_[0:5, 3:21]
 # In the units of `picture_changes`: no longer the same nose.

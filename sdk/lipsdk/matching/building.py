@@ -16,7 +16,7 @@ from lipsdk.takes import Take
 _TEMPLATES_AT_ONCE = 100
 _MAX_REPEATS = 300
 
-_Pair = tuple[Floats, Floats]
+type _Pair = tuple[Floats, Floats]
 
 
 def template_of(take: Take, features: Floats, metric: Metric) -> Template:

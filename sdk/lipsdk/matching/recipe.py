@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from lipsdk.folders import asset
 from lipsdk.matching.dtw import Warping
 
-Cue = Literal[
+type Cue = Literal[
     "constant",
     "nearest",
     "second",
@@ -24,10 +24,10 @@ Cue = Literal[
     "new_day_single",
 ]
 """What is known of an utterance; `Matcher.cues` defines each."""
-Cues = Mapping[Cue, float]
+type Cues = Mapping[Cue, float]
 
 _Temperature = Annotated[float, Meta(ge=0.005, le=10)]
-_Weights = dict[Cue, Annotated[float, Meta(ge=-1e4, le=1e4)]]
+type _Weights = dict[Cue, Annotated[float, Meta(ge=-1e4, le=1e4)]]
 
 
 class Recipe(Struct, frozen=True):

@@ -23,7 +23,7 @@ from lipsdk.limits import MAX_MODEL_BYTES
 from lipsdk.manifest import Manifest
 from lipsdk.model_file.onnx_wire import Inspector, Shape, Signature
 
-Objective = Literal["transcripts", "features"]
+type Objective = Literal["transcripts", "features"]
 
 MODEL_FORMAT = ArchiveFormat("lipmodel", 1, MAX_MODEL_BYTES, ModelError, private=False)
 WEIGHTS = "weights.pb"

@@ -6,15 +6,14 @@ Field numbers are those of onnx.proto. Every fault is a `ValueError`.
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 
 from lipsdk.arrays import Floats
 
-Shape: TypeAlias = tuple[int | None, ...]
+type Shape = tuple[int | None, ...]
 """A size for each axis, or `None` where it is free."""
-Chunk: TypeAlias = bytes | memoryview
+type Chunk = bytes | memoryview
 
 VARINT, FIXED_64, DELIMITED, FIXED_32 = 0, 1, 2, 5
 FLOAT = 1

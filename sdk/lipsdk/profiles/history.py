@@ -17,7 +17,7 @@ from lipsdk.profiles.store import (
     unfinished_takes_folder,
 )
 
-Fit = Callable[[Profile], Profile]
+type Fit = Callable[[Profile], Profile]
 """Gives the profile as it is, or learned again for the model in use."""
 
 _log = logging.getLogger(__name__)

@@ -17,11 +17,11 @@ from lipsdk.matching.wccn import Scatter
 from lipsdk.profiles.retention import MAX_STORED_TAKES
 
 Size = Annotated[int, Meta(ge=1, le=1 << 24)]
-ArrayReader = Callable[..., NDArray[Any]]
+type ArrayReader = Callable[..., NDArray[Any]]
 """From a member's name and its expected shape to its values."""
 
 _Distance = Annotated[float, Meta(ge=-2, le=4)]
-_Shape = tuple[Size, Annotated[int, Meta(ge=1, le=1024)]]
+type _Shape = tuple[Size, Annotated[int, Meta(ge=1, le=1024)]]
 
 
 class _Template(Struct, omit_defaults=True):

@@ -35,8 +35,8 @@ img { max-width: 100% }
 """
 _RIGHT, _WRONG, _UNKNOWN = "40 160 90", "220 60 50", "130 130 130"
 
-_Content = Element | str
-_Confusions = Mapping[str, Counter[str | None]]
+type _Content = Element | str
+type _Confusions = Mapping[str, Counter[str | None]]
 """For each text that was said, how often each was shown. `None` is "unknown"."""
 
 

@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from av.container import InputContainer
     from av.video.reformatter import VideoReformatter
 
-TimedFrame = tuple[Pixels, float]
-TimedPicture = tuple[Picture, float]
+type TimedFrame = tuple[Pixels, float]
+type TimedPicture = tuple[Picture, float]
 
 # Playlists and image patterns are formats too, and they would reach other files and hosts.
 _SELF_CONTAINED = {

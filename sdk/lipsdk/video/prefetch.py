@@ -4,12 +4,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from queue import Empty, Queue
 from threading import Event, Thread
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
-def prefetched(first: Item, rest: Iterator[Item], depth: int) -> Iterator[Item]:
+def prefetched[Item](first: Item, rest: Iterator[Item], depth: int) -> Iterator[Item]:
     """Yield `first`, and then `rest`, which a thread makes up to `depth` items ahead."""
     made: Queue[Item | Exception] = Queue(depth)
     abandoned = Event()

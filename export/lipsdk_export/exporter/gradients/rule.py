@@ -78,4 +78,4 @@ class Step:
         return self.graph("ConstantOfShape", self.graph("Shape", value))
 
 
-Rule = Callable[[Step], str]
+type Rule = Callable[[Step], str]
