@@ -75,6 +75,10 @@ def button(scope, name):
     return scope.get_by_role("button", name=name, exact=True)
 
 
+def notice(page, text):
+    return page.locator(".notices button").filter(has_text=text)
+
+
 def press(scope, name):
     expect(target := button(scope, name)).to_be_enabled()
     target.press("Enter")

@@ -13,6 +13,7 @@ from tests.demo.browsing import (
     enter,
     expect,
     follow,
+    notice,
     pause,
     press,
     spoken,
@@ -120,7 +121,7 @@ def test_a_refresh_is_offered_when_little_is_understood(page, enrolled, reader, 
     reader.guide("bed4", PHRASES, takes=1).offer(spare_takes[0])
     page.goto(TALK)
     arrive(page, READINGS[0] | {"text": None, "needs_refresh": True})
-    press(page, "Refresh for today")
+    notice(page, "Refresh for today").press("Enter")
     expect(page.get_by_text("Take 2 of 3")).to_be_visible()
     press(page, "Finish early")
     press(page, "Learn from these takes")
@@ -173,7 +174,7 @@ def test_a_typed_phrase_waits_for_more_takes_and_keeps_its_place(heard, page, en
     press(page, "Another phrase…")
     arrive(page, READINGS[1])
     enter(page, "Or type it", "It hurts")
-    expect(page.get_by_text("More takes are needed before “It hurts”")).to_be_visible()
+    expect(notice(page, "“It hurts” cannot be read yet")).to_be_visible()
     expect(caption(page)).to_have_text(PHRASES[1])
     expect(page.locator(".earlier bdi")).to_have_text(["It hurts"])
     assert lipsdk.Profile.load(enrolled).phrases == PHRASES
@@ -181,6 +182,5 @@ def test_a_typed_phrase_waits_for_more_takes_and_keeps_its_place(heard, page, en
 
     press(page, "Change It hurts")
     enter(page, "Or type it", "It aches")
-    expect(page.get_by_text("More takes are needed before “It aches”")).to_be_visible()
-    press(page, "Record more takes")
+    notice(page, "“It aches” cannot be read yet").press("Enter")
     expect(page.get_by_text("Take 2 of 3")).to_be_visible()

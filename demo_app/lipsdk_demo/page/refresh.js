@@ -5,11 +5,9 @@ import { box, button, note } from "./dom.js";
 import { go, moreTakesOf } from "./places.js";
 import { request } from "./server.js";
 
-export function refreshButton(person) {
-  return button("Refresh for today", async () => {
-    const phrases = await choosePhrases(person);
-    if (phrases) go({ ...moreTakesOf(person, phrases), refresh: "yes" });
-  });
+export async function beginRefresh(person) {
+  const phrases = await choosePhrases(person);
+  if (phrases) go({ ...moreTakesOf(person, phrases), refresh: "yes" });
 }
 
 async function choosePhrases({ name, phrases: all }) {

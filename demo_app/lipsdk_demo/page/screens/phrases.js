@@ -18,7 +18,7 @@ import {
 } from "../dom.js";
 import { textsOf, unlearnedTakes } from "../person.js";
 import { addressOf, go, moreTakesOf, unfinishedOf } from "../places.js";
-import { refreshButton } from "../refresh.js";
+import { beginRefresh } from "../refresh.js";
 import { request } from "../server.js";
 import { takeLists } from "../takes.js";
 import { undoBar } from "../undo.js";
@@ -36,7 +36,8 @@ export async function phrasesScreen({ person, place }) {
   const form = entryForm("Add a phrase", "Add", add);
   const list = element("ul", { className: "list phrases" });
   const summary = liveText("note");
-  const extras = box("stack tight");
+  const starters = box("stack tight");
+  const upkeep = box("stack tight upkeep");
   const record = button("", begin, { className: "primary" });
   const modelPrompts = button("Record the model’s own prompts", () =>
     go({ screen: "record", name, prompts: "model" }),
@@ -60,7 +61,9 @@ export async function phrasesScreen({ person, place }) {
         : "Any language will do. Phrases of a few words are easier to tell apart than single words.",
     );
     fill(list, (readsVocabulary ? textsOf(person.takes) : [...drafts, ...phrases]).map(row));
-    fill(extras, report ? upkeep() : !readsVocabulary && suggestions());
+    fill(starters, !report && !readsVocabulary && suggestions());
+    starters.hidden = Boolean(report);
+    fill(upkeep, report && chores());
     form.hidden = readsVocabulary;
     modelPrompts.hidden = !readsVocabulary && (isStarter || Boolean(report) || drafts.length > 0);
     setText(record, report && drafts.length ? "Record the new phrases" : "Go on to recording");
@@ -117,12 +120,15 @@ export async function phrasesScreen({ person, place }) {
     ];
   }
 
-  function upkeep() {
+  function chores() {
     return [
       !person.reads_vocabulary && [
         element("h2", {}, "Read less well today?"),
         note("Mouthing phrases once more teaches the reader today’s light and posture."),
-        box("row", refreshButton(person)),
+        box(
+          "row",
+          button("Refresh for today", () => beginRefresh(person)),
+        ),
       ],
       element("h2", {}, "Keep a copy"),
       note("A backup holds every learned take, and can be restored on any computer."),
@@ -138,8 +144,9 @@ export async function phrasesScreen({ person, place }) {
   return [
     box(
       "halves",
-      box("stack", title, about, form, box("row", record, modelPrompts, summary), extras),
+      box("stack", title, about, form, box("row", record, modelPrompts, summary), starters),
       box("card", list),
+      upkeep,
     ),
     undo.bar,
   ];

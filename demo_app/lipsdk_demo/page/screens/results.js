@@ -7,14 +7,16 @@ import { go, moreTakesOf } from "../places.js";
 import { takeLists } from "../takes.js";
 import { undoBar } from "../undo.js";
 
+const DOUBTFUL = "Watch the marked take, then say what it is or delete it.";
+
 export function resultsScreen({ person }) {
   const screen = box("stack");
   const undo = undoBar(person);
   const takesOf = takeLists(person, undo.offer);
+  const record = (texts) => go(moreTakesOf(person, texts));
 
   function troubledRow(phrase) {
     const { text, advice, doubtful, confused_with: rivals = [] } = phrase;
-    const addTake = () => go(moreTakesOf(person, [text]));
     return element(
       "li",
       {},
@@ -22,9 +24,10 @@ export function resultsScreen({ person }) {
         "lead",
         tally(phrase),
         rivals.map((rival) => note("Taken for ", quoted(rival), ".")),
-        note(advice),
+        note(doubtful ? DOUBTFUL : advice),
       ),
-      !doubtful && button("Add a take", addTake, { ariaLabel: `Add a take of ${text}` }),
+      !doubtful &&
+        button("Add a take", () => record([text]), { ariaLabel: `Add a take of ${text}` }),
       takesOf(text),
     );
   }
@@ -33,10 +36,12 @@ export function resultsScreen({ person }) {
     const troubled = troubledPhrases(person);
     const sound = person.verdict.phrases.filter(({ advice }) => !advice);
     const soundRow = (phrase) => element("li", {}, tally(phrase));
+    const weak = textsOf(troubled.filter(({ doubtful }) => !doubtful));
+    const recordAll = weak.length > 1 && button("Add a take of each", () => record(weak));
     fill(
       screen,
       heading(person, troubled.length),
-      group("Needs a look", troubled.map(troubledRow), "caution"),
+      group("Needs a look", troubled.map(troubledRow), "caution", recordAll),
       group("Understood", sound.map(soundRow), "sound"),
       person.report.losses.length > 0 && learning(person.report),
     );
@@ -47,13 +52,12 @@ export function resultsScreen({ person }) {
 /** A profile of the model's vocabulary has no verdict by phrase, but can have doubtful takes. */
 function troubledPhrases({ verdict, takes }) {
   if (verdict.phrases.length) return verdict.phrases.filter(({ advice }) => advice);
-  const advice = "Watch the marked take, then keep it or delete it.";
   const texts = textsOf(takes.filter(({ doubtful }) => doubtful));
-  return texts.map((text) => ({ text, advice, doubtful: true }));
+  return texts.map((text) => ({ text, doubtful: true }));
 }
 
 function heading({ name, report, verdict }, troubled) {
-  const title = troubled ? `Check ${plural(troubled, "phrase")} first` : "Ready to talk";
+  const title = troubled ? `Ready, but check ${plural(troubled, "phrase")}` : "Ready to talk";
   const video = plural(Math.round(report.video_s), "second");
   return box(
     "row",
@@ -69,13 +73,13 @@ function heading({ name, report, verdict }, troubled) {
   );
 }
 
-function group(title, rows, className) {
+function group(title, rows, className, action) {
   return (
     rows.length > 0 &&
     element(
       "section",
       { className: `card verdicts ${className}`, ariaLabel: title },
-      element("h2", {}, title),
+      box("row", element("h2", { className: "grow" }, title), action),
       element("ul", { className: "list" }, rows),
     )
   );

@@ -45,8 +45,7 @@ export function reviewScreen({ person, place }) {
         element("h1", {}, "Check the takes"),
         note("Tap a take to watch it. Delete any in which something else was mouthed."),
       ),
-      record,
-      learn,
+      box("row", record, learn),
     ),
     box("card", list),
   );

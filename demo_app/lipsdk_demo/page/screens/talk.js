@@ -3,16 +3,13 @@
 import { cameraCard } from "../camera.js";
 import { conversation } from "../conversation.js";
 import { confirmLoss } from "../dialogs.js";
-import { box, button, checkbox, element, fill, note, quoted, words } from "../dom.js";
+import { box, button, checkbox, element, fill, quoted, words } from "../dom.js";
 import { preferences, setPreference } from "../memory.js";
 import { go, unfinishedOf } from "../places.js";
 import { pushToTalk } from "../push-to-talk.js";
-import { refreshButton } from "../refresh.js";
+import { beginRefresh } from "../refresh.js";
 import { request } from "../server.js";
 import { voiceOf } from "../voice.js";
-
-const REFRESH = "Little is understood just now. Light, posture and tiredness all change the lips.";
-const NOT_READY = "The reader is not ready to be relied on.";
 
 export async function talkScreen({ person, signal }) {
   const { name } = person;
@@ -21,14 +18,33 @@ export async function talkScreen({ person, signal }) {
   await listen();
   const voice = voiceOf(person, signal);
   const talk = conversation(person, voice, taps.key);
-  const moreTakes = box("notice");
-  const refresh = box("notice");
-  const verdict = box("notice");
+  const notices = box("stack tight notices");
   const board = element("section", { className: "stack tight", ariaLabel: "Your phrases" });
+  let needsRefresh = false;
 
   function onUtterance(utterance) {
     talk.hear(utterance, mustConfirm());
-    fill(refresh, utterance.needs_refresh && notice(REFRESH, refreshButton(person)));
+    if (needsRefresh === utterance.needs_refresh) return;
+    needsRefresh = utterance.needs_refresh;
+    showNotices();
+  }
+
+  function showNotices() {
+    const { drafts, verdict } = person;
+    const waiting = drafts.length > 1 ? "The new phrases" : quoted(drafts[0]);
+    fill(
+      notices,
+      needsRefresh &&
+        notice("Refresh for today", "Little is understood just now.", () => beginRefresh(person)),
+      !verdict.ready &&
+        notice("See the results", "The reader is not ready to be relied on.", () =>
+          go({ screen: "results", name }),
+        ),
+      drafts.length > 0 &&
+        notice("Record more takes", [waiting, " cannot be read yet."], () =>
+          go(unfinishedOf(person)),
+        ),
+    );
   }
 
   function mustConfirm() {
@@ -41,10 +57,7 @@ export async function talkScreen({ person, signal }) {
   }
 
   person.follow(() => {
-    const { phrases, drafts } = person;
-    const why = button("See why", () => go({ screen: "results", name }));
-    fill(verdict, !person.verdict.ready && notice(NOT_READY, why));
-    const tappable = [...phrases, ...drafts].map((text) =>
+    const tappable = [...person.phrases, ...person.drafts].map((text) =>
       button(words(text), () => talk.say(text)),
     );
     fill(
@@ -52,15 +65,7 @@ export async function talkScreen({ person, signal }) {
       tappable.length > 0 && element("h2", { className: "eyebrow" }, "Or tap a phrase to say it"),
       box("chips", tappable),
     );
-    const waiting = drafts.length > 1 ? "the new phrases" : quoted(drafts[0]);
-    fill(
-      moreTakes,
-      drafts.length > 0 &&
-        notice(
-          ["More takes are needed before ", waiting, " can be read from the lips."],
-          button("Record more takes", () => go(unfinishedOf(person))),
-        ),
-    );
+    showNotices();
   });
 
   const settings = element(
@@ -78,9 +83,7 @@ export async function talkScreen({ person, signal }) {
     box(
       "stack side",
       cameraCard(onUtterance, taps, signal),
-      refresh,
-      verdict,
-      moreTakes,
+      notices,
       voice.remark,
       board,
       settings,
@@ -88,6 +91,7 @@ export async function talkScreen({ person, signal }) {
   );
 }
 
-function notice(text, action) {
-  return box("card caution stack tight", note(text), action);
+/** Small, so that the phrases to tap stay in view just when reading fails. */
+function notice(label, reason, action) {
+  return button([label, element("small", {}, reason)], action);
 }
