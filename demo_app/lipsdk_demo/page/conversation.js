@@ -32,6 +32,7 @@ export function conversation(person, voice, key) {
   const guesses = element("section", { className: "guesses", ariaLabel: "Guesses" });
   // These are disabled and never hidden, so that nothing moves under a finger.
   const speak = button("", speakLatest, { className: "speak" });
+  const other = button("Another phrase…", () => change(log.latest()));
   const undo = button("Undo", () => undoChange(log.latest()));
   const disown = button("That wasn’t me", () => withdraw(log.latest()));
   const stage = box(
@@ -39,7 +40,7 @@ export function conversation(person, voice, key) {
     heading,
     box("centre", caption, remark),
     guesses,
-    box("row actions", key, speak, undo, disown),
+    box("row actions", key, speak, other, undo, disown),
   );
   const earlier = element("ol", { className: "earlier", ariaLabel: "Said before" });
 
@@ -54,10 +55,11 @@ export function conversation(person, voice, key) {
       fill(caption, words(text));
     }
     setText(remark, latest?.remark ?? "");
-    fill(guesses, latest?.take && guessesAt(latest));
+    fill(guesses, latest?.guesses.length > 0 && guessesAt(latest));
     setText(speak, state === "asking" ? "Yes, say it" : "Say it again");
     speak.classList.toggle("primary", state === "asking");
     speak.disabled = state !== "asking" && !log.lastSaid();
+    other.disabled = !latest;
     undo.disabled = !latest?.past.length;
     disown.disabled = !latest?.text || state === "withdrawn";
     fill(earlier, log.earlier().map(row));
@@ -69,11 +71,7 @@ export function conversation(person, voice, key) {
         ariaLabel: `I meant ${text}`,
         ariaPressed: String(message.isCorrected && text === message.text),
       });
-    return [
-      element("span", {}, "Did you mean"),
-      message.guesses.map(guess),
-      quietButton("Another phrase…", () => change(message)),
-    ];
+    return [element("span", {}, "Did you mean"), message.guesses.map(guess)];
   }
 
   function row(message) {
