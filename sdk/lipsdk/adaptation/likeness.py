@@ -1,46 +1,38 @@
-"""How alike one person's utterances are, before anything has been learned about that person."""
+"""How alike one person's utterances are, before there are labels for them."""
 
 from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
+from lipsdk.adaptation.metric_fitting import personal_metric
 from lipsdk.arrays import Doubles, Floats
+from lipsdk.endpointing.segmentation import without_held_frames
+from lipsdk.endpointing.vad import trimmed
 from lipsdk.matching.dtw import Templates
-from lipsdk.matching.lda import unit
+from lipsdk.matching.lda import Metric, unit
+from lipsdk.matching.recipe import current_recipe
 from lipsdk.recognition import Recogniser
 from lipsdk.takes import Take
 
-# The stillness around an utterance is the same for every phrase, and would swamp a short one.
-_MARGIN_S = 0.24
-_WIDTH = 48
-_BASIS_FRAMES = 600
-
 
 class Likeness:
-    """Compares the network's features, each utterance's without their mean: that is the face."""
+    """Compares the pieces of recordings as the matcher would compare them as takes."""
 
     def __init__(self, recogniser: Recogniser) -> None:
-        zero = recogniser.model.zero_paddings()
+        self._recogniser, self._zero = recogniser, recogniser.model.zero_paddings()
+        self._warping = current_recipe().warping
+        self._speech = cache(lambda piece: trimmed(without_held_frames(piece)))
+        self._features = cache(lambda piece: recogniser.features(self._speech(piece), self._zero))
 
-        @cache
-        def centred(take: Take) -> Floats:
-            margin_s = min(_MARGIN_S, take.duration_s / 4)
-            middle = take.between(take.start_s + margin_s, float(take.times_s[-1]) - margin_s)
-            features = recogniser.features(middle, zero)
-            changes: Floats = features - features.mean(0)
-            return changes
+    def metric(self, pieces: Sequence[Take]) -> Metric:
+        features = {self._speech(piece): self._features(piece) for piece in pieces}
+        return personal_metric(self._recogniser, self._zero, features)
 
-        self._centred = centred
-
-    def distances(self, takes: Sequence[Take]) -> Doubles:
-        """`[take, take]`, less each take's mean: a bland one lies near everything."""
-        sequences = [self._centred(take) for take in takes]
-        sample = np.concatenate([frames[:: 1 + len(takes) // 20] for frames in sequences])
-        _, spreads, axes = np.linalg.svd(sample[:: 1 + len(sample) // _BASIS_FRAMES], False)
-        whitening = axes[:_WIDTH].T / np.sqrt(spreads[:_WIDTH] + np.float32(1e-6))
-        embedded = [unit(frames @ whitening) for frames in sequences]
-        templates = Templates(embedded)
+    def distances(self, pieces: Sequence[Take], metric: Metric) -> Doubles:
+        """`[piece, piece]`, less each one's mean: a bland one lies near everything."""
+        embedded = [metric.embed(self._features(piece)) for piece in pieces]
+        templates = Templates(embedded, self._warping)
         distances = np.array([templates.distances(frames) for frames in embedded], np.float64)
         np.fill_diagonal(distances, np.nan)
         means = np.nanmean(distances, 1)
@@ -51,9 +43,14 @@ class Likeness:
         """Their distance, as a share of that with the second's frames in a wrong order.
 
         Backwards, or with its halves swapped, it has the same mouth shapes, so this needs no other
-        phrase to compare with. It is about 1 for unrelated movements.
+        phrase to compare with, and a metric adds nothing. It is about 1 for unrelated movements.
         """
-        frames = unit(self._centred(second))
+        frames = self._movement(second)
         orders = [frames, frames[::-1], np.roll(frames, len(frames) // 2, 0)]
-        distances = Templates(orders).distances(unit(self._centred(first)))
+        distances = Templates(orders, self._warping).distances(self._movement(first))
         return float(distances[0] / max(distances[1:].mean(), 1e-6))
+
+    def _movement(self, piece: Take) -> Floats:
+        """The features without their mean, which is the face."""
+        features = self._features(piece)
+        return unit(features - features.mean(0))

@@ -58,21 +58,26 @@ def label_session(recording: Take, phrases: Sequence[str], likeness: Likeness) -
     ways = segmentations(recording)
     if ways and min(map(len, ways)) > MAX_TAKES:
         raise LimitError(f"{recording.source}: over the limit of {MAX_TAKES} takes in a profile")
-    labellings = [
-        labelling
+    fitting = [
+        way
         for way in ways
         if len(way) % len(phrases) == 0
         and len(way) >= _MIN_TAKES * len(phrases)
         and max(piece.duration_s for piece in way) <= MAX_UTTERANCE_S
-        for labelling in _labellings(way, len(phrases), likeness)
     ]
-    if not labellings:
+    if not fitting:
         found = ways[0] if ways else ()
         raise EnrollmentError(
             f"{recording.source}: found {len(found)} utterances, which is not {len(phrases)}"
             f" phrases each said equally often and at least twice; {_REMEDY}"
             + (f" (found at {describe_spans(found)})" if found else "")
         )
+    metric = likeness.metric(fitting[0])
+    labellings = (
+        labelling
+        for way in fitting
+        for labelling in _labellings(way, len(phrases), likeness.distances(way, metric))
+    )
     best = max(labellings, key=lambda labelling: labelling.contrast)
     if not best.is_orderly:
         raise EnrollmentError(
@@ -101,9 +106,8 @@ def label_session(recording: Take, phrases: Sequence[str], likeness: Likeness) -
     return takes
 
 
-def _labellings(pieces: Sequence[Take], phrases: int, likeness: Likeness) -> Iterator[_Labelling]:
-    distances, places = likeness.distances(pieces), np.arange(len(pieces))
-    takes = len(pieces) // phrases
+def _labellings(pieces: Sequence[Take], phrases: int, distances: Doubles) -> Iterator[_Labelling]:
+    places, takes = np.arange(len(pieces)), len(pieces) // phrases
     for order, labels in ("phrase by phrase", places // takes), ("in rounds", places % phrases):
         is_own = labels[:, None] == np.arange(phrases)
         to_phrases = distances @ is_own / (takes - is_own)
