@@ -1,16 +1,18 @@
 """How alike one person's utterances are, before there are labels for them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
 
 from lipsdk.adaptation.metric_fitting import personal_metric
-from lipsdk.arrays import Doubles, Floats
+from lipsdk.arrays import Floats
 from lipsdk.endpointing.segmentation import without_held_frames
 from lipsdk.endpointing.vad import trimmed
+from lipsdk.matching.building import compare_templates, template_of
 from lipsdk.matching.dtw import Templates
-from lipsdk.matching.lda import Metric, unit
+from lipsdk.matching.lda import unit
+from lipsdk.matching.matcher import Matcher
 from lipsdk.matching.recipe import current_recipe
 from lipsdk.recognition import Recogniser
 from lipsdk.takes import Take
@@ -25,19 +27,15 @@ class Likeness:
         self._speech = cache(lambda piece: trimmed(without_held_frames(piece)))
         self._features = cache(lambda piece: recogniser.features(self._speech(piece), self._zero))
 
-    def metric(self, pieces: Sequence[Take]) -> Metric:
-        features = {self._speech(piece): self._features(piece) for piece in pieces}
-        return personal_metric(self._recogniser, self._zero, features)
-
-    def distances(self, pieces: Sequence[Take], metric: Metric) -> Doubles:
-        """`[piece, piece]`, less each one's mean: a bland one lies near everything."""
-        embedded = [metric.embed(self._features(piece)) for piece in pieces]
-        templates = Templates(embedded, self._warping)
-        distances = np.array([templates.distances(frames) for frames in embedded], np.float64)
-        np.fill_diagonal(distances, np.nan)
-        means = np.nanmean(distances, 1)
-        centred: Doubles = np.nan_to_num(distances - means - means[:, None])
-        return centred
+    def matchers(self, ways: Sequence[Sequence[Take]]) -> Iterator[Matcher]:
+        """For each way of cutting one recording, its pieces compared under one metric."""
+        features = {self._speech(piece): self._features(piece) for piece in ways[0]}
+        metric = personal_metric(self._recogniser, self._zero, features)
+        template = cache(lambda piece: template_of(piece, self._features(piece), metric))
+        matcher = None
+        for way in ways:
+            matcher = compare_templates(current_recipe(), metric, [*map(template, way)], matcher)
+            yield matcher
 
     def share_of_chance(self, first: Take, second: Take) -> float:
         """Their distance, as a share of that with the second's frames in a wrong order.

@@ -6,7 +6,8 @@ utterances that it gives one label resemble each other.
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import fmean
 
 import numpy as np
 
@@ -16,11 +17,15 @@ from lipsdk.arrays import Doubles, Indices
 from lipsdk.endpointing.segmentation import segmentations
 from lipsdk.errors import EnrollmentError, LimitError
 from lipsdk.limits import MAX_TAKES, MAX_UTTERANCE_S
+from lipsdk.matching.matcher import Matcher
+from lipsdk.matching.validation import held_out_readings
 from lipsdk.takes import Take
 
 # A take under its own label is seldom over 0.2, and under another's about 1.
 _MAX_MISFIT = 0.4
 _MAX_MISFIT_SHARE = 0.25
+# Where the list lacks phrases, two of them share a label and each gets under a half.
+_MIN_CONFIDENCE = 0.5
 _MIN_TAKES = 2
 _REMEDY = "give their times with subtitles, or with start and end in a clip list"
 
@@ -32,16 +37,17 @@ class _Labelling:
     order: str
     pieces: Sequence[Take]
     labels: Indices
-    contrast: float
-    """How much nearer an utterance usually is to its own phrase than to the others."""
+    confidence: float
+    """The mean with which the other utterances read each as its label."""
     misfits: Doubles
-    """How much nearer each is to another phrase than to its own, in units of `contrast`."""
+    """How much nearer each is to another phrase than to its own, as a share of the usual lead."""
     rivals: Indices
     """That other phrase."""
 
     @property
     def is_orderly(self) -> bool:
-        return self.contrast > 0 and float(np.mean(self.misfits > 0)) <= _MAX_MISFIT_SHARE
+        misfit_share = float(np.mean(self.misfits > 0))
+        return self.confidence >= _MIN_CONFIDENCE and misfit_share <= _MAX_MISFIT_SHARE
 
     @property
     def odd(self) -> Indices:
@@ -72,13 +78,12 @@ def label_session(recording: Take, phrases: Sequence[str], likeness: Likeness) -
             f" phrases each said equally often and at least twice; {_REMEDY}"
             + (f" (found at {describe_spans(found)})" if found else "")
         )
-    metric = likeness.metric(fitting[0])
     labellings = (
         labelling
-        for way in fitting
-        for labelling in _labellings(way, len(phrases), likeness.distances(way, metric))
+        for way, matcher in zip(fitting, likeness.matchers(fitting), strict=True)
+        for labelling in _labellings(way, len(phrases), matcher)
     )
-    best = max(labellings, key=lambda labelling: labelling.contrast)
+    best = max(labellings, key=lambda labelling: labelling.confidence)
     if not best.is_orderly:
         raise EnrollmentError(
             f"{recording.source}: its utterances do not repeat as {len(phrases)} phrases would,"
@@ -106,13 +111,29 @@ def label_session(recording: Take, phrases: Sequence[str], likeness: Likeness) -
     return takes
 
 
-def _labellings(pieces: Sequence[Take], phrases: int, distances: Doubles) -> Iterator[_Labelling]:
+def _labellings(pieces: Sequence[Take], phrases: int, matcher: Matcher) -> Iterator[_Labelling]:
+    distances = _centred(matcher)
     places, takes = np.arange(len(pieces)), len(pieces) // phrases
     for order, labels in ("phrase by phrase", places // takes), ("in rounds", places % phrases):
         is_own = labels[:, None] == np.arange(phrases)
         to_phrases = distances @ is_own / (takes - is_own)
         own, others = to_phrases[is_own], to_phrases[~is_own].reshape(len(pieces), -1)
-        contrast = float(np.median(others) - np.median(own))
-        misfits = (own - others.min(1)) / max(contrast, 1e-6)
+        lead = float(np.median(others) - np.median(own))
+        misfits = (own - others.min(1)) / max(lead, 1e-6)
         rivals = np.where(is_own, np.inf, to_phrases).argmin(1)
-        yield _Labelling(order, pieces, labels, contrast, misfits, rivals)
+        yield _Labelling(order, pieces, labels, _confidence(matcher, labels), misfits, rivals)
+
+
+def _centred(matcher: Matcher) -> Doubles:
+    """`[piece, piece]` distances, less each one's mean: a bland one lies near everything."""
+    distances = np.array(matcher.pair_distances, np.float64)
+    np.fill_diagonal(distances, np.nan)
+    means = np.nanmean(distances, 1)
+    centred: Doubles = np.nan_to_num(distances - means - means[:, None])
+    return centred
+
+
+def _confidence(matcher: Matcher, labels: Indices) -> float:
+    pairs = zip(matcher.templates, labels, strict=True)
+    labelled = replace(matcher, templates=tuple(replace(one, text=str(n)) for one, n in pairs))
+    return fmean(one.confidences[one.label] for one in held_out_readings(labelled))
