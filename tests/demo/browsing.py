@@ -61,9 +61,11 @@ class Camera:
         """A starved machine drops frames, so the speaker repeats as a person would."""
         try:
             for _ in range(ATTEMPTS):
+                press(page, "Turn camera off")
                 self.film(frames, fps)
-                # The page opens its camera again when another is chosen.
-                page.locator("select[aria-label=Camera]").dispatch_event("change")
+                # Without a break, the jump from the last film would pass for speech.
+                pause(page)
+                press(page, "Turn camera on")
                 with suppress(playwright.TimeoutError):
                     return until.wait_for(timeout=(len(frames) / fps + STILL_S) * 1000)
         finally:

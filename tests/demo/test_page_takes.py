@@ -21,8 +21,7 @@ from tests.demo.browsing import (
 )
 from tests.support.scenes import PHRASES
 
-# Every second frame of the clips, which halves the browser's work.
-FPS = 15
+MIRACL_FPS = 15
 
 
 def corrections():
@@ -31,12 +30,12 @@ def corrections():
 
 def test_a_real_speaker_enrolls_across_a_reload_and_is_read_aloud(data, page, camera):
     def mouth(phrase, take, until):
-        clip = data / "javanese" / "j01" / f"sentence0{sentences[phrase]}_0{take}.mp4"
-        frames = [frame for frame, _ in decode(clip)][::2]
-        camera.play(page, frames[:1] * FPS + frames, FPS, until)
+        clip = data / "miracl-faces" / "F01" / f"phrases{sentences[phrase]}_0{take}.mp4"
+        frames = [frame for frame, _ in decode(clip)]
+        camera.play(page, frames[:1] * MIRACL_FPS + frames, MIRACL_FPS, until)
 
     # The texts are there to be mangled.
-    sentences = {"<b>Water</b> & ice": 1, "اتصل بعائلتي": 3}
+    sentences = {"<b>Water</b> & ice": "01", "اتصل بعائلتي": "10"}
     page.goto("")
     enter(page, "Name of a new person", "病床 4/A")
     for phrase in sentences:
@@ -58,7 +57,7 @@ def test_a_real_speaker_enrolls_across_a_reload_and_is_read_aloud(data, page, ca
     press(page, "Learn from these takes")
     press(page, "Start talking")
     for phrase, direction in zip(sentences, ["ltr", "rtl"], strict=True):
-        mouth(phrase, 5, until=caption(page, phrase))
+        mouth(phrase, 3, until=caption(page, phrase))
         expect(caption(page).locator("bdi")).to_have_css("direction", direction)
     assert spoken(page) == list(sentences)
 
