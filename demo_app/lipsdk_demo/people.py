@@ -143,6 +143,7 @@ class Person:
         if phrases:
             # An enrollment lists its own prompts alone, and the other drafts must outlive it.
             self._plan(list(dict.fromkeys([*drafts, *enrollment.prompts])))
+        names.keep(self.name)
         return enrollment
 
     def end_guide(self) -> None:

@@ -156,7 +156,8 @@ def test_with_push_to_talk_only_a_press_is_read(server, enrolled):
 
 def test_the_prompts_can_come_from_the_model(server, reader):
     with page_of(server) as page:
-        progress = page.ask("Record", name="prompted", phrases=None)
+        progress = page.ask("Record", name="Bed 4/A", phrases=None)
+        assert [person["name"] for person in page.ask("Welcome")["people"]] == ["Bed 4/A"]
     assert progress["prompt"] == reader.guide("prompted").prompt
 
 

@@ -54,7 +54,7 @@ class UnfinishedTakes:
 
     def begin(self, phrases: Sequence[str]) -> None:
         """Also shows, before anyone has recorded, whether the folder can be written."""
-        # Only the last folder of a path is made private along with a file, so this one comes first.
+        # `replacing` makes only the file's own folder private, and not the profiles' above it.
         with suppress(OSError):
             self.folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         with replacing(self.folder / _PHRASES) as file:
