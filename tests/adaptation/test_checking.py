@@ -10,6 +10,7 @@ from lipsdk.adaptation.transcript_checking import TranscriptChecker
 from lipsdk.decoding.grammar import Grammar
 from lipsdk.live.prompts import model_prompts
 from lipsdk.matching.building import build_matcher
+from lipsdk.matching.validation import held_out_distances
 from tests.support.scenes import PHRASES
 
 PAIN, WATER, FAMILY = PHRASES
@@ -161,3 +162,16 @@ def test_a_doubtful_sentence_is_kept_but_not_learned_from(reader, unseen, monkey
     for profile in enrolled, corrected:
         assert doubtful(profile) == [wrong.id]
         assert all(np.array_equal(profile.paddings[k], v) for k, v in clean.paddings.items())
+
+
+def test_a_lone_take_from_a_day_is_not_drawn_to_that_days_other_phrases(talker_profile):
+    matcher = talker_profile.matcher
+    first, second = matcher.templates[:3], matcher.templates[3:]
+    later = [replace(one, appearance=-one.appearance) for one in second]
+    one_day, two_days = (
+        held_out_distances(replace(matcher, templates=(*first, *takes)))
+        for takes in (second, later)
+    )
+    is_own = np.eye(3, dtype=bool)
+    assert (two_days - one_day)[3:][is_own] == pytest.approx(0, abs=1e-6)
+    assert (two_days - one_day)[3:][~is_own].min() > 0.01

@@ -72,6 +72,11 @@ class Matcher:
         groups = (np.flatnonzero(self.labels == place) for place in range(len(self.phrases)))
         return [group[trusted[group]] if trusted[group].any() else group for group in groups]
 
+    @cached_property
+    def days_apart(self) -> Floats:
+        """`[template, template]`: 0 where two look like one sitting, and 1 where like two."""
+        return _new_day(self._changes(self._appearances.T))
+
     def doubting(self, doubtful: Collection[int]) -> "Matcher":
         """A copy in which just these templates are doubtful."""
         templates = (replace(one, doubtful=n in doubtful) for n, one in enumerate(self.templates))
@@ -163,7 +168,7 @@ class Matcher:
         """For each correction, the share of the phrases that have no take from its day."""
         shares = np.zeros(len(self.templates), np.float32)
         for index in np.flatnonzero([template.correction for template in self.templates]):
-            apart = _new_day(self._changes(self._appearances[index]))
+            apart = self.days_apart[index]
             shares[index] = np.mean([apart[group].min() for group in self.members])
         return shares
 

@@ -8,8 +8,8 @@ from lipsdk.arrays import Doubles, Indices
 from lipsdk.matching.matcher import Matcher
 from lipsdk.matching.validation import confidences_without, held_out_distances
 
-# Far below what reading asks for, so that a take from a new day gets in.
-_MIN_CONFIDENCE = 0.02
+# Of the confidence that a blind guess would have. It is low, so that a new day's takes get in.
+_MIN_SHARE_OF_CHANCE = 0.2
 
 
 def outliers(
@@ -46,4 +46,4 @@ def _is_outlier(matcher: Matcher, take: int, group: Indices, to_other_phrases: D
     label, distances = int(matcher.labels[take]), to_other_phrases.copy()
     distances[label] = matcher.pair_distances[take, group[group != take]].min()
     confidences = confidences_without(matcher, take, label, group, distances)
-    return bool(confidences[label] < _MIN_CONFIDENCE)
+    return bool(confidences[label] < _MIN_SHARE_OF_CHANCE / len(matcher.phrases))

@@ -28,9 +28,17 @@ class HeldOut(NamedTuple):
 
 
 def held_out_distances(matcher: Matcher) -> Doubles:
-    """`[take, phrase]`, leaving each take out in turn. Infinite where a phrase has none left."""
+    """`[take, phrase]`, leaving each take out in turn. Infinite where a phrase has none left.
+
+    All takes of one day lie near each other. So where a take's phrase has no other from its day,
+    the other phrases' takes from that day are held back, as they are in reading.
+    """
     assert matcher.pair_distances is not None
-    distances = matcher.pair_distances.copy()
+    apart, labels = matcher.days_apart, matcher.labels
+    is_own = (labels[:, None] == labels) & ~np.eye(len(labels), dtype=bool)
+    from_own = apart.min(1, initial=1, where=is_own) * is_own.any(1)
+    head_starts = np.maximum(from_own[:, None] - apart, 0)
+    distances = matcher.pair_distances + matcher.recipe.same_day_penalty * head_starts
     np.fill_diagonal(distances, np.inf)
     return matcher.by_phrase(distances)
 
