@@ -37,7 +37,7 @@ def files_in(folder):
 def test_undo_and_redo_give_the_same_answers_exactly(reader, path, take, kind):
     before = reader.with_profile(path).read_take(take)
     changes = {
-        "correct": lambda ana: ana.correct(before, PHRASES[0]),
+        "correct": lambda ana: ana.correct(before, take.text),
         "remove": lambda ana: ana.remove(take.text),
     }
     original = path.read_bytes()
