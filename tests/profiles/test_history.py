@@ -151,3 +151,16 @@ def test_an_impossible_path_is_refused_in_one_line(start, tmp_path, monkeypatch)
     Path("loop.lipprofile").symlink_to("loop.lipprofile")
     with pytest.raises(lipsdk.ProfileError, match="not a usable path"):
         lipsdk.delete_profile(f"{start}.lipprofile")
+
+
+def test_a_change_builds_on_the_last_saved_profile_only_while_the_file_is_the_same(reader, path):
+    seen = []
+
+    def rename(old, new):
+        return lambda ana: seen.append(ana.profile) or ana.rename(old, new)
+
+    first = reader.update_profile("ana", rename(PHRASES[0], "One"))
+    second = reader.update_profile("ana", rename("One", "Two"))
+    assert seen[1] is first
+    reader.with_profile(second).rename("Two", "Six").save(path)
+    assert reader.update_profile("ana", rename("Six", "Ten")).phrases[0] == "Ten"

@@ -5,10 +5,11 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from lipsdk.arrays import StrPath
 from lipsdk.errors import ProfileError, StorageError
-from lipsdk.profiles.profile import Profile, ProfileFile
+from lipsdk.profiles.profile import Profile, ProfileFile, fingerprint
 from lipsdk.profiles.store import (
     existing_profile_path,
     locked,
@@ -20,17 +21,21 @@ from lipsdk.profiles.store import (
 type Fit = Callable[[Profile], Profile]
 """Gives the profile as it is, or learned again for the model in use."""
 
+# Saved profiles that are still in use, by file. A large one takes as long to load as to change.
+_saved: WeakValueDictionary[object, Profile] = WeakValueDictionary()
+
 _log = logging.getLogger(__name__)
 
 
 def change_profile(path: Path, fit: Fit, change: Callable[[Profile | None], Profile]) -> Profile:
     """Save `change` of the stored profile, if there is one, and keep that for undoing."""
     with locked(path):
-        stored = fit(Profile.load(path)) if path.exists() else None
+        stored = fit(_saved.get(fingerprint(path)) or Profile.load(path)) if path.exists() else None
         changed = change(stored)
         if changed is not stored:
             # A profile that was stripped of its pictures must not keep them for undoing.
             ProfileFile(changed, previous=stored if changed.takes else None).write(path)
+            _saved[fingerprint(path)] = changed
     return changed
 
 

@@ -152,6 +152,12 @@ class ProfileFile:
             )
 
 
+def fingerprint(path: Path) -> object:
+    """Equal for two profile files with the same contents, and quick: zip lists their checksums."""
+    with _FORMAT.read(path, Struct) as (_, archive):
+        return tuple((member.filename, member.file_size, member.CRC) for member in archive.filelist)
+
+
 class _Entry(Struct):
     model_hash: str
     model_name: str
