@@ -11,6 +11,7 @@ from lipsdk.decoding.grammar import Grammar
 from lipsdk.live.prompts import model_prompts
 from lipsdk.matching.building import build_matcher
 from lipsdk.matching.validation import held_out_distances
+from lipsdk.video import talker
 from tests.support.scenes import PHRASES
 
 PAIN, WATER, FAMILY = PHRASES
@@ -74,12 +75,19 @@ def test_a_doubtful_correction_changes_no_answer(personal, miscorrected, unseen)
     )
 
 
-def test_a_doubtful_take_gets_in_when_confirmed_relabelled_or_agreed_with(miscorrected, unseen):
-    take = unseen[PAIN]
-    assert not doubtful(miscorrected.confirm(take))
-    assert not doubtful(miscorrected.relabel(take, PAIN))
-    again = replace(take, pixels=take.pixels ^ 1, origin="").saying(WATER)
-    assert not doubtful(miscorrected.add([again], corrections=True))
+def test_a_doubtful_take_gets_in_when_confirmed_or_relabelled(miscorrected, unseen):
+    assert not doubtful(miscorrected.confirm(unseen[PAIN]))
+    assert not doubtful(miscorrected.relabel(unseen[PAIN], PAIN))
+
+
+@pytest.mark.parametrize(("said", "kept_out"), [("Go away now, good bye to you", 0), (PAIN, 2)])
+def test_takes_that_agree_get_in_unless_they_are_another_phrase(personal, said, kept_out):
+    first, second = (
+        lipsdk.take_from(talker.talk([said], seed=seed), talker.FPS, text=WATER) for seed in (8, 9)
+    )
+    once = personal.with_profile(personal.add([first], corrections=True))
+    assert doubtful(once.profile) == [first.id]
+    assert len(doubtful(once.add([second], corrections=True))) == kept_out
 
 
 def test_a_correction_gives_way_to_a_phrases_only_take(personal, unseen):

@@ -104,14 +104,16 @@ class Matcher:
         return self.by_phrase(self._layout.distances(embedding) + offsets)
 
     def by_phrase(self, distances: Floats) -> Doubles:
-        """`[..., template]` to `[..., phrase]` by a soft minimum. An infinite one is left out."""
+        """`[..., template]` to `[..., phrase]`."""
+        return np.stack([self.soft_minimum(distances[..., group]) for group in self.members], -1)
+
+    def soft_minimum(self, distances: Floats) -> Doubles:
+        """Over the last axis, which is one phrase's takes. An infinite distance is left out."""
         temperature = self.recipe.takes_temperature
-        nearness = np.exp(-distances.astype(np.float64) / temperature)
-        sums = np.stack([nearness[..., group].sum(-1) for group in self.members], -1)
-        counts = np.stack([np.isfinite(distances[..., g]).sum(-1) for g in self.members], -1)
+        nearness = np.exp(-distances.astype(np.float64) / temperature).sum(-1)
         with np.errstate(divide="ignore"):
-            soft_minimum: Doubles = -temperature * np.log(sums / np.maximum(counts, 1))
-        return soft_minimum
+            logs: Doubles = np.log(nearness / np.maximum(np.isfinite(distances).sum(-1), 1))
+        return -temperature * logs
 
     def shares(self, distances: Doubles) -> Doubles:
         """The chance of each phrase, given that one of them was said."""

@@ -10,6 +10,7 @@ from lipsdk.matching.validation import confidences_without, held_out_distances
 
 # Of the confidence that a blind guess would have. It is low, so that a new day's takes get in.
 _MIN_SHARE_OF_CHANCE = 0.2
+_PLAIN_CONFIDENCE = 0.9
 
 
 def outliers(
@@ -17,9 +18,9 @@ def outliers(
 ) -> set[int]:
     """The templates to which the rest give next to no confidence in their own phrase.
 
-    A take is measured from the nearest other take of its phrase, so two that agree vouch for each
-    other. A phrase keeps at least one. Of two that disagree, one of `newcomers` gives way, or else
-    the one that lies unusually near to another phrase or unusually far from them all.
+    Two takes that agree vouch for each other, unless they are plainly another phrase. A phrase
+    keeps at least one. Of two that disagree, one of `newcomers` gives way, or else the one that
+    lies unusually near to another phrase or unusually far from them all.
     """
     matcher = matcher.doubting(())
     distances = held_out_distances(matcher)
@@ -43,7 +44,14 @@ def outliers(
 
 def _is_outlier(matcher: Matcher, take: int, group: Indices, to_other_phrases: Doubles) -> bool:
     assert matcher.pair_distances is not None
-    label, distances = int(matcher.labels[take]), to_other_phrases.copy()
-    distances[label] = matcher.pair_distances[take, group[group != take]].min()
-    confidences = confidences_without(matcher, take, label, group, distances)
-    return bool(confidences[label] < _MIN_SHARE_OF_CHANCE / len(matcher.phrases))
+    label, limit = int(matcher.labels[take]), _MIN_SHARE_OF_CHANCE / len(matcher.phrases)
+    to_own = matcher.pair_distances[take, group[group != take]]
+    by_nearest, as_read = to_other_phrases.copy(), to_other_phrases.copy()
+    by_nearest[label], as_read[label] = to_own.min(), matcher.soft_minimum(to_own)
+    if confidences_without(matcher, take, label, group, by_nearest)[label] < limit:
+        return True
+    if matcher.shares(as_read)[label] >= limit:
+        return False
+    rival = int(as_read.argmin())
+    confidences = confidences_without(matcher, take, rival, matcher.members[rival], as_read)
+    return bool(confidences[rival] >= _PLAIN_CONFIDENCE)
