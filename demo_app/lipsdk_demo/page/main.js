@@ -43,9 +43,10 @@ async function show() {
   const { signal } = shown;
   const place = currentPlace();
   fill(main, element("p", { className: "waiting", role: "status" }, "One moment…"));
+  let person;
   try {
     const screen = place.name && SCREENS.get(place.screen);
-    const person = screen && (await openPerson(place.name, signal));
+    person = screen && (await openPerson(place.name, signal));
     if (signal.aborted) return;
     fill(nav);
     const hadProfile = person && hasProfile(person);
@@ -60,6 +61,7 @@ async function show() {
   } catch (error) {
     if (signal.aborted) return;
     showProblem(error);
+    if (!person) fill(nav);
     fill(main, element("a", { href: "#" }, "Back to the list of people"));
   }
 }

@@ -43,7 +43,7 @@ export function resultsScreen({ person }) {
       heading(person, troubled.length),
       group("Needs a look", troubled.map(troubledRow), "caution", recordAll),
       group("Understood", sound.map(soundRow), "sound"),
-      person.report.losses.length > 0 && learning(person.report),
+      person.report.paddings_kept && person.report.losses.length > 0 && learning(person.report),
     );
   });
   return [screen, undo.bar];
