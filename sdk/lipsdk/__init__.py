@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from lipsdk.adaptation.learning import LearningStep
     from lipsdk.diagnosis import Finding, diagnose
     from lipsdk.endpointing.clips import take_from
+    from lipsdk.endpointing.phrasing import Judgement
     from lipsdk.evaluation import Evaluation, Failure, PhraseScore
     from lipsdk.lists import Clip, read_clip_list, read_phrase_file
     from lipsdk.live.advice import Advice
@@ -65,6 +66,7 @@ _MODULES = {
     "diagnosis": ("Finding", "diagnose"),
     "live.display": ("check_display",),
     "evaluation": ("Evaluation", "Failure", "PhraseScore"),
+    "endpointing.phrasing": ("Judgement",),
     "live.session": ("Session",),
     "live.guided_enrollment": ("GuidedEnrollment", "Verdict"),
     "adaptation.learning": ("LearningStep",),
@@ -113,6 +115,7 @@ __all__ = [
     "Finding",
     "FrameError",
     "GuidedEnrollment",
+    "Judgement",
     "LearningStep",
     "LimitError",
     "LipsdkError",

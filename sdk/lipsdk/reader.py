@@ -133,12 +133,13 @@ class Reader:
         self, video: Video, fps: float | None = None, *, mouth_crops: bool = False
     ) -> Iterator[Utterance]:
         """Like `read`, but each utterance comes as it is found, in constant memory."""
-        return map(self.read_take, spoken_takes(video, fps, mouth_crops=mouth_crops))
+        takes = spoken_takes(video, fps, mouth_crops=mouth_crops, judge=self.session().judge)
+        return map(self.read_take, takes)
 
     def stream(
         self, push_to_talk: bool = False, *, pause_s: float | None = None, source: str = "camera"
     ) -> Stream[Utterance]:
-        """Read frames as they come. Stillness of `pause_s` ends an utterance."""
+        """Read frames as they come. The phrase decides when it ends, unless `pause_s` is given."""
         session = self.session()
         return Stream(
             lambda take, _: session.read(take),
@@ -146,6 +147,7 @@ class Reader:
             pause_s=pause_s,
             source=source,
             advise=lambda: (Advice.REFRESH,) if session.needs_refresh else (),
+            judge=session.judge if pause_s is None else None,
         )
 
     def session(self) -> Session:

@@ -53,11 +53,21 @@ class View:
     """In place of the model's own."""
     min_confidence: float | None = None
 
+    @property
+    def sentence_decoder(self) -> Decoder:
+        return self.decoder or self.recogniser.decoder
+
     def read(self, take: Take) -> Utterance:
+        return self.decode(self.encode(take), take)
+
+    def encode(self, take: Take) -> Floats:
+        """Run the network: features for a matcher, or else log probabilities."""
         if self.matcher is not None:
-            return self.matcher.read(self.features(take), take, self.min_confidence)
-        log_probs = self.recogniser.log_probs(take, self.paddings)
-        return (self.decoder or self.recogniser.decoder).read(log_probs, take, self.min_confidence)
+            return self.features(take)
+        return self.recogniser.log_probs(take, self.paddings)
+
+    def decode(self, encoding: Floats, take: Take) -> Utterance:
+        return (self.matcher or self.sentence_decoder).read(encoding, take, self.min_confidence)
 
     def features(self, take: Take) -> Floats:
         """What a matcher compares: those of the speech, without the stillness around it."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,6 +36,13 @@ class Patch:
     lips: Floats | None
 
 
+class Pause(NamedTuple):
+    """Stillness that was cut out of a take, just before the frame that is now at `at_s`."""
+
+    at_s: float
+    length_s: float
+
+
 @dataclass(frozen=True, eq=False)
 class Take:
     """One utterance's patches, at the camera's own times, and what was said if that is known."""
@@ -55,6 +63,8 @@ class Take:
     """Whether it is unlike the other takes of its text, and so is kept out of matching."""
     confirmed: bool = False
     """Whether the user has said that `text` is right."""
+    pauses: tuple[Pause, ...] = field(default=(), repr=False)
+    """The frames after each were moved up by its length. A profile does not store these."""
 
     @classmethod
     def of(cls, patches: Sequence[Patch], source: str = "take") -> "Take":
@@ -79,7 +89,11 @@ class Take:
 
     @property
     def end_s(self) -> float:
-        return self.start_s + self.duration_s
+        return self.on_camera_s(self.start_s + self.duration_s)
+
+    def on_camera_s(self, time_s: float) -> float:
+        """One of the take's times as the camera's clock had it, with the pauses put back."""
+        return time_s + sum(pause.length_s for pause in self.pauses if pause.at_s < time_s)
 
     @cached_property
     def digest(self) -> bytes:

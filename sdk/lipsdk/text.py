@@ -52,6 +52,12 @@ def phrase_key(text: str) -> str:
     return " ".join(words) or tidy(text)
 
 
+def openers(phrases: Sequence[str]) -> set[tuple[str, ...]]:
+    """The words of each phrase that begins another, as "Water" does "Water, please"."""
+    spoken = {tuple(words_of(phrase)) for phrase in phrases}
+    return spoken & {words[:count] for words in spoken for count in range(1, len(words))}
+
+
 def word_errors(reference: Sequence[str], guess: Sequence[str]) -> int:
     """The fewest substitutions, insertions and deletions that turn one into the other."""
     row = list(range(len(guess) + 1))

@@ -45,7 +45,7 @@ def test_a_session_goes_on_with_a_changed_profile(personal, said):
 
 def test_a_stream_advises_a_refresh_while_readings_fall_short(personal):
     scene = [*resting(0.6), *saying("Who woos Bob"), *resting(1)]
-    with personal.with_min_confidence(1).stream() as stream:
+    with personal.with_min_confidence(1).stream(pause_s=0.35) as stream:
         advised = []
         for turn in range(5):
             assert [one.text for one in push(stream, scene, start_s=turn * len(scene) / 25)] == [

@@ -4,7 +4,6 @@ import pytest
 
 import lipsdk
 from lipsdk import Advice
-from lipsdk.crops.cropping import LOOK_AHEAD_S
 from lipsdk.endpointing.vad import STREAM, speech_in
 from lipsdk.landmarks.face import Face
 from lipsdk.landmarks.face_mesh import open_face_mesh
@@ -158,7 +157,7 @@ def test_tracking_few_frames_does_not_delay_the_text(monkeypatch):
     monkeypatch.setattr(FaceTracker, "track", lambda *given: runs.append(1) or track(*given))
     with lipsdk.Stream(lambda take, _: stream.time_s - speech_in(take).end_s) as stream:
         (delay_s,) = push(stream, frames)
-    assert delay_s <= STREAM.pause_s + LOOK_AHEAD_S + 2 / talker.FPS
+    assert delay_s <= STREAM.pause_s + 2 / talker.FPS
     assert len(runs) < len(frames) / 4
 
 

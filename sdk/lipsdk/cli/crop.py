@@ -54,5 +54,5 @@ def command(
 
 def _crops(reader: lipsdk.Reader, video: Path, mouth_crops: bool) -> Iterator[Floats]:
     has_own_phrases = bool(reader.profile and reader.profile.phrases)
-    for take in spoken_takes(video, None, mouth_crops=mouth_crops):
+    for take in spoken_takes(video, None, mouth_crops=mouth_crops, judge=reader.session().judge):
         yield render(trimmed(take) if has_own_phrases else take, reader.manifest.crop)

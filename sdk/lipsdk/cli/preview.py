@@ -51,7 +51,7 @@ class Preview:
     def show_message(self, text: str, keys: str = "") -> None:
         """Text alone, while there is no picture."""
         blank = np.full((_PICTURE_HEIGHT_PX, _WIDTH_PX, 3), BACKGROUND, np.uint8)
-        self.show(blank, lipsdk.Status(False, (), None, None), Texts(text, keys=keys))
+        self.show(blank, lipsdk.Status(False, (), None), Texts(text, keys=keys))
 
     def key(self) -> str:
         """The key just pressed, if any. Escape and closing the window count as `q`."""

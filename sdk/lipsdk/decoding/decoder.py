@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from lipsdk.decoding.biasing import choose_search
 from lipsdk.decoding.grammar import Grammar, Reading
 from lipsdk.manifest import Vocabulary
 from lipsdk.takes import Take
+from lipsdk.text import openers
 from lipsdk.utterances import MAX_ALTERNATIVES, Alternative, Utterance, Word
 
 _MIN_SHARE = 0.4
@@ -32,6 +33,9 @@ class Decoder:
     ) -> None:
         self.grammar = Grammar(vocabulary)
         self._search = choose_search(self.grammar, phrases, hot_words)
+        self._openers = openers(phrases)
+        self.knows_endings = vocabulary.task != "words" and bool(phrases or vocabulary.slots)
+        """False where any word may be a sentence's last."""
 
     def read(self, log_probs: Floats, take: Take, min_confidence: float | None = None) -> Utterance:
         if self.grammar.vocabulary.task == "words":
@@ -41,7 +45,7 @@ class Decoder:
         if not sentences:
             return Utterance(None, 0.0, (), (), take)
         scores = np.array([sentence.log_probability for sentence in sentences])
-        known = self._chance_of_fitting(log_probs, sentences[0])
+        known = logistic(self._log_odds_of_fitting(log_probs, sentences[0]))
         chances = known * softmax(scores / _SENTENCE_TEMPERATURE)
         guesses = tuple(
             Alternative(" ".join(sentence.words), float(chance))
@@ -52,6 +56,23 @@ class Decoder:
         words = tuple(self._words(log_probs, sentences, chances, take))
         return Utterance(guesses[0].text, guesses[0].confidence, words, guesses, take)
 
+    def whole_and_begun(self, log_probs: Floats) -> tuple[float, float]:
+        """The log odds that the frames spell a whole sentence, and that they spell a beginning."""
+        if not (sentences := self._search(log_probs)):
+            return -math.inf, 0.0
+        best = sentences[0]
+        whole = self._log_odds_of_fitting(log_probs, best)
+        beginnings = {
+            tokens
+            for sentence in sentences[:MAX_ALTERNATIVES]
+            for tokens in accumulate(sentence.spellings[:-1], initial=())
+        }
+        lead = max(log_likelihood(log_probs, one) for one in beginnings) - best.log_probability
+        # The few best sentences need not hold the one that frames which fit none have begun.
+        if whole < 0 or best.words in self._openers:
+            lead = max(lead, 0)
+        return whole, min(whole + lead, _EVEN_MISFIT / _MISFIT_SCALE)
+
     def loss(self, log_probs: Floats, take: Take) -> float:
         """How unlikely the take's own text is, in nats a token."""
         tokens = self.grammar.encode(take.text, take.source)
@@ -59,12 +80,12 @@ class Decoder:
             return -float(log_probs[tokens[0]])
         return min(-log_likelihood(log_probs, tokens) / len(tokens), _MAX_LOSS)
 
-    def _chance_of_fitting(self, log_probs: Floats, best: Reading) -> float:
+    def _log_odds_of_fitting(self, log_probs: Floats, best: Reading) -> float:
         free_tokens = [token for token, _ in groupby(log_probs.argmax(1).tolist()) if token]
         gap = log_likelihood(log_probs, free_tokens) - best.log_probability
         # A subword is several sounds, so an open vocabulary counts letters.
         misfit = gap / sum(map(len, best.words if self.grammar.tokenizer else best.spellings))
-        return logistic((_EVEN_MISFIT - misfit) / _MISFIT_SCALE)
+        return (_EVEN_MISFIT - misfit) / _MISFIT_SCALE
 
     def _words(
         self, log_probs: Floats, sentences: Sequence[Reading], chances: Doubles, take: Take
@@ -72,12 +93,15 @@ class Decoder:
         words, _, spellings = sentences[0]
         frames = token_frames(log_probs, [token for tokens in spellings for token in tokens])
         starts_s, ends_s = take.start_s + np.transpose(frames) * take.duration_s / len(log_probs)
-        ends_s = np.minimum(ends_s + _LONGEST_TOKEN_S, [*starts_s[1:], take.end_s])
+        ends_s = np.minimum(
+            ends_s + _LONGEST_TOKEN_S, [*starts_s[1:], take.start_s + take.duration_s]
+        )
         ends = np.cumsum([len(tokens) for tokens in spellings])
         for place, (word, first, end) in enumerate(zip(words, [0, *ends], ends, strict=False)):
             agree = [sentence.words[place : place + 1] == (word,) for sentence in sentences]
             confidence = min(float(chances[agree].sum()), 1.0)
-            yield Word(word, float(starts_s[first]), float(ends_s[end - 1]), confidence)
+            start_s, end_s = float(starts_s[first]), float(ends_s[end - 1])
+            yield Word(word, take.on_camera_s(start_s), take.on_camera_s(end_s), confidence)
 
 
 def choose(

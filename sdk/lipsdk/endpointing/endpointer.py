@@ -9,7 +9,8 @@ from enum import Enum, auto
 import numpy as np
 
 from lipsdk.endpointing.motion import LAG_S, MotionMeter
-from lipsdk.endpointing.vad import RECORDING, STREAM, Span, VadOptions, has_speech, speech_span
+from lipsdk.endpointing.phrasing import Judge, Phraser
+from lipsdk.endpointing.vad import RECORDING, STREAM, Span, VadOptions, bursts, has_speech
 from lipsdk.landmarks.keyframe_tracking import MAX_GAP_S
 from lipsdk.limits import MAX_UTTERANCE_S
 from lipsdk.takes import MIN_TAKE_FRAMES, Patch, Take
@@ -30,23 +31,30 @@ class Spoken:
 class Endpointer:
     """Cuts a take from the start of speech to the pause that ends it.
 
-    With `push_to_talk`, only `press` and `flush` start and end one.
+    With a `judge`, what was said decides which stillness ends it. With `push_to_talk`, only `press`
+    and `flush` start and end one.
     """
 
     def __init__(
-        self, source: str, options: VadOptions = STREAM, *, push_to_talk: bool = False
+        self,
+        source: str,
+        options: VadOptions = STREAM,
+        *,
+        push_to_talk: bool = False,
+        judge: Judge | None = None,
     ) -> None:
         if push_to_talk:
             # The key vouches for the utterance, as a file does for its recording.
             options = replace(RECORDING, lead_s=options.lead_s, max_faint_s=options.max_faint_s)
+            judge = None
         self._source, self._options, self._push_to_talk = source, options, push_to_talk
         self._meter = MotionMeter()
-        self._recent: deque[tuple[Patch, float]] = deque()
+        self._patches: deque[Patch] = deque()
+        self._levels: deque[float] = deque()
+        self._any_phraser = Phraser(judge, self._patches, source, options) if judge else None
         self._start_s: float | None = None
         self._interruption: Interruption | None = None
         self._resumed_s = -math.inf
-        self.due_s = math.inf
-        """The time of the first patch that could end the utterance under way."""
 
     @property
     def speaking(self) -> bool:
@@ -69,39 +77,43 @@ class Endpointer:
         self._interruption = Interruption.FACE_LOST
         return ended
 
+    @property
+    def _phraser(self) -> Phraser | None:
+        """What is left of an interrupted utterance is no phrase, and runs to the next pause."""
+        return None if self._interruption else self._any_phraser
+
     def _restart(self) -> list[Spoken]:
         """Compare nothing later with what came before."""
-        span = self._speech()
-        was_moving = span is not None and self._recent[-1][0].time_s - span.end_s < LAG_S
+        ended, found = [], self._bursts()
+        was_moving = found and self._patches[-1].time_s - found[-1].end_s < LAG_S
         if self.speaking and (was_moving or self._push_to_talk):
-            self._interruption = Interruption.FACE_LOST
-        ended = self._cut(math.inf)
+            ended, self._interruption = self._cut_earlier_phrases(), Interruption.FACE_LOST
+        ended += self._cut(math.inf)
         if not self._push_to_talk:
-            self._start_s, self.due_s = None, math.inf
-        self._recent.clear()
+            self._start_s = None
+        self._drop_before(math.inf)
         self._meter, self._resumed_s = MotionMeter(), math.inf
         return ended
 
     def _push(self, patch: Patch) -> list[Spoken]:
         now_s, options = patch.time_s, self._options
-        is_after_gap = self._recent and now_s - self._recent[-1][0].time_s > MAX_GAP_S
+        is_after_gap = self._patches and now_s - self._patches[-1].time_s > MAX_GAP_S
         ended = self._restart() if is_after_gap else []
         self._resumed_s = min(self._resumed_s, now_s)
-        level = self._meter.push(now_s, patch.pixels, patch.lips)
-        self._recent.append((patch, level))
-        if level >= options.clear_movement and not self._push_to_talk:
-            self.due_s = now_s + options.pause_s
-            if self._start_s is None and (span := self._speech()):
-                self._start_s = span.start_s
+        self._patches.append(patch)
+        self._levels.append(self._meter.push(now_s, patch.pixels, patch.lips))
+        is_clear = self._levels[-1] >= options.clear_movement
+        if is_clear and self._start_s is None and not self._push_to_talk:
+            self._start_s = self._bursts()[0].start_s
         if self._start_s is None:
             self._idle(now_s)
             return ended
         self._drop_before(Span(self._start_s, now_s).padded(options).start_s)
-        if now_s >= self.due_s:
+        if not is_clear and not self._push_to_talk:
             ended += self._end_if_over(now_s)
-        if self._recent and now_s - self._recent[0][0].time_s >= MAX_UTTERANCE_S:
-            ended += self._split()
-        return ended
+        if self._is_full():
+            ended += self._cut_earlier_phrases()
+        return ended + (self._split() if self._is_full() else [])
 
     def _idle(self, now_s: float) -> None:
         """Keep only what could lead into an utterance."""
@@ -112,35 +124,61 @@ class Endpointer:
 
     def _end_if_over(self, now_s: float) -> list[Spoken]:
         """The one place that decides whether stillness has ended an utterance."""
-        if (span := self._speech()) is None:
+        if not (found := self._bursts()):
             return self._end(now_s)
-        self.due_s = span.end_s + self._options.pause_s
-        return self._end(span.padded(self._options).end_s) if now_s >= self.due_s else []
+        if self._phraser:
+            is_over = self._phraser.is_over(found, now_s)
+        else:
+            is_over = now_s - found[-1].end_s >= self._options.pause_s
+        return self._end(found[-1].padded(self._options).end_s) if is_over else []
 
-    def _speech(self) -> Span | None:
-        times_s = np.array([patch.time_s for patch, _ in self._recent])
-        return speech_span(times_s, np.array([level for _, level in self._recent]), self._options)
+    def _bursts(self, end_s: float = math.inf) -> tuple[Span, ...]:
+        times_s = np.array([patch.time_s for patch in self._patches if patch.time_s < end_s])
+        return bursts(times_s, np.array(self._levels)[: len(times_s)], self._options)
+
+    def _is_full(self) -> bool:
+        patches = self._patches
+        return bool(patches) and patches[-1].time_s - patches[0].time_s >= MAX_UTTERANCE_S
 
     def _end(self, end_s: float) -> list[Spoken]:
         ended = self._cut(end_s)
-        self._start_s, self._interruption, self.due_s = None, None, math.inf
+        self._start_s = self._interruption = None
         return ended
+
+    def _cut_earlier_phrases(self) -> list[Spoken]:
+        """Give out whatever has been waiting that is no part of the phrase under way."""
+        if not self._phraser or not (found := self._bursts()):
+            return []
+        takes, self._start_s = self._phraser.end_earlier(found)
+        self._drop_before(Span(self._start_s, math.inf).padded(self._options).start_s)
+        return [Spoken(take) for take in takes]
 
     def _split(self) -> list[Spoken]:
         """Cut an overlong utterance at its quietest late moment, so that no word is halved."""
-        late = list(self._recent)[len(self._recent) // 2 :]
-        if heads := self._cut(min(late, key=lambda entry: entry[1])[0].time_s):
-            self._interruption = Interruption.TOO_LONG
-        return [Spoken(head.take, Interruption.TOO_LONG) for head in heads]
+        half = len(self._levels) // 2
+        quietest = half + int(np.argmin(list(self._levels)[half:]))
+        before, self._interruption = self._interruption, Interruption.TOO_LONG
+        if not (heads := self._cut(self._patches[quietest].time_s)):
+            self._interruption = before
+        return heads
 
     def _cut(self, end_s: float) -> list[Spoken]:
-        if not self.speaking or len(patches := self._drop_before(end_s)) < MIN_TAKE_FRAMES:
+        if not self.speaking:
+            return []
+        if self._phraser:
+            takes = self._phraser.end(self._bursts(end_s))
+            self._drop_before(end_s)
+            return [Spoken(take) for take in takes]
+        if self._any_phraser:
+            self._any_phraser.forget()
+        if len(patches := self._drop_before(end_s)) < MIN_TAKE_FRAMES:
             return []
         take = Take.of(patches, self._source)
         return [Spoken(take, self._interruption)] if has_speech(take, self._options) else []
 
     def _drop_before(self, time_s: float) -> list[Patch]:
         dropped = []
-        while self._recent and self._recent[0][0].time_s < time_s:
-            dropped.append(self._recent.popleft()[0])
+        while self._patches and self._patches[0].time_s < time_s:
+            dropped.append(self._patches.popleft())
+            self._levels.popleft()
         return dropped

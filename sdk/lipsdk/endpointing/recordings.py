@@ -8,7 +8,8 @@ from pathlib import Path
 from lipsdk.arrays import Pixels, StrPath
 from lipsdk.crops.cropping import face_patches, mouth_patches
 from lipsdk.endpointing.endpointer import Endpointer
-from lipsdk.endpointing.vad import STREAM, VadOptions, has_speech, trimmed
+from lipsdk.endpointing.phrasing import Judge
+from lipsdk.endpointing.vad import has_speech, trimmed
 from lipsdk.errors import LimitError, NoFaceError, VideoError
 from lipsdk.limits import MAX_CLIP_S, MAX_UTTERANCE_S
 from lipsdk.takes import MIN_TAKE_FRAMES, Patch, Take
@@ -18,7 +19,12 @@ type Video = StrPath | Iterable[Pixels]
 
 
 def spoken_takes(
-    video: Video, fps: float | None, *, mouth_crops: bool, salvage: bool = True
+    video: Video,
+    fps: float | None,
+    *,
+    mouth_crops: bool,
+    salvage: bool = True,
+    judge: Judge | None = None,
 ) -> Iterator[Take]:
     """A recording that may be one utterance is one. A longer one is cut at its pauses."""
     if mouth_crops:
@@ -32,7 +38,7 @@ def spoken_takes(
         if clock.time_s > MAX_UTTERANCE_S:
             break
     if opening and clock.time_s > MAX_UTTERANCE_S:
-        yield from cut_at_pauses(chain(opening, patches), name)
+        yield from cut_at_pauses(chain(opening, patches), name, judge)
     else:
         yield from filter(has_speech, [take_of(opening, name)])
 
@@ -109,10 +115,10 @@ class _Clock:
 
 
 def cut_at_pauses(
-    patches: Iterable[Patch], source: str, options: VadOptions = STREAM
+    patches: Iterable[Patch], source: str, judge: Judge | None = None
 ) -> Iterator[Take]:
     """Each utterance in a long recording's patches, as a stream would find it."""
-    endpointer = Endpointer(source, options)
+    endpointer = Endpointer(source, judge=judge)
     for patch in patches:
         yield from (spoken.take for spoken in endpointer.push([patch]))
     yield from (spoken.take for spoken in endpointer.flush())

@@ -75,17 +75,24 @@ class Span(NamedTuple):
 
 def speech_span(times_s: Doubles, levels: Doubles, options: VadOptions) -> Span | None:
     """From the start of the first speech to the end of the last, given each frame's movement."""
+    found = bursts(times_s, levels, options)
+    return Span(found[0].start_s, found[-1].end_s) if found else None
+
+
+def bursts(times_s: Doubles, levels: Doubles, options: VadOptions) -> tuple[Span, ...]:
+    """Each stretch of speech in which no frame is still."""
     if not len(clear_s := times_s[levels >= options.clear_movement]):
-        return None
+        return ()
     faint = max(options.faint_movement, options.faint_share * levels.max())
-    moving_s = times_s[levels >= min(faint, options.clear_movement)]
+    moving = np.flatnonzero(levels >= min(faint, options.clear_movement))
+    moving_s = times_s[moving]
     runs = np.cumsum(np.diff(moving_s, prepend=-np.inf) > options.pause_s)
-    first, last = runs[np.searchsorted(moving_s, clear_s[[0, -1]])]
-    spoken_s = moving_s[(first <= runs) & (runs <= last)]
-    return Span(
-        float(max(spoken_s[0], clear_s[0] - options.max_faint_s)),
-        float(min(spoken_s[-1], clear_s[-1] + options.max_faint_s)),
+    is_near = np.searchsorted(clear_s, moving_s - options.max_faint_s) < np.searchsorted(
+        clear_s, moving_s + options.max_faint_s, "right"
     )
+    spoken = moving[is_near & np.isin(runs, runs[np.searchsorted(moving_s, clear_s)])]
+    stretches = np.split(times_s[spoken], np.flatnonzero(np.diff(spoken) > 1) + 1)
+    return tuple(Span(float(one[0]), float(one[-1])) for one in stretches)
 
 
 def has_speech(take: Take, options: VadOptions = RECORDING) -> bool:

@@ -6,7 +6,6 @@ same landmarks, moved with the head. Those between two runs can be interpolated.
 
 import math
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
 from typing import NamedTuple
 
 from lipsdk.arrays import Pixels
@@ -21,22 +20,12 @@ from lipsdk.video.pictures import Picture
 MAX_GAP_S = 0.4
 
 _MIN_FRAME_PERIOD_S = 1 / 45
-# While idle, frames are skipped from this long after the last movement.
-_IDLE_FRAME_PERIOD_S, _IDLE_AFTER_S = 1 / 17, 0.1
+_IDLE_FRAME_PERIOD_S = 1 / 17
+_STILL_AFTER_S = 0.09
 # With frames further apart than this, interpolating between them costs accuracy.
 _SLOW_FRAME_PERIOD_S = 1 / 18
 # Room around a patch, for the head to have moved.
 _MARGIN_EYE_SPANS = 0.35
-
-
-class Demand(Enum):
-    """What the caller needs of a frame."""
-
-    IDLE = auto()
-    """Nobody is speaking, so it is enough to notice the lips part."""
-    NORMAL = auto()
-    URGENT = auto()
-    """No frame may be left waiting."""
 
 
 class _Pace(NamedTuple):
@@ -136,12 +125,17 @@ class KeyframeTracker:
         """Whether the face has been gone for too long to be followed through the gap."""
         return self._seen is None or self._latest_s - self._seen.time_s > MAX_GAP_S
 
-    def push(
-        self, picture: Picture, time_s: float, demand: Demand = Demand.NORMAL
-    ) -> list[TrackedFrame]:
-        """Take a frame and return the tracked frames that are now final."""
-        is_idle = demand is Demand.IDLE
-        may_skip = is_idle and self._latest_s - self._moved_s > _IDLE_AFTER_S
+    @property
+    def is_still(self) -> bool:
+        """Whether the latest frames have all looked like their keyframe."""
+        return self._latest_s - self._moved_s > _STILL_AFTER_S
+
+    def push(self, picture: Picture, time_s: float, *, is_idle: bool = False) -> list[TrackedFrame]:
+        """Take a frame and return the tracked frames that are now final.
+
+        `is_idle` says that nobody is speaking, so it is enough to notice the lips part.
+        """
+        may_skip = is_idle and self.is_still
         period_s = self._advance(time_s, _IDLE_FRAME_PERIOD_S if may_skip else _MIN_FRAME_PERIOD_S)
         if period_s is None:
             return []
@@ -165,7 +159,7 @@ class KeyframeTracker:
         if comparison.shift is None:
             return self.flush() + self._track(picture, time_s)
         segment.shift = comparison.shift
-        if demand is Demand.URGENT or time_s + period_s > segment.due_s:
+        if time_s + period_s > segment.due_s:
             return self._track(picture, time_s, guess)
         self._seen = replace(guess, face=segment.start.face.moved(segment.shift))
         segment.waiting.append(self._seen)
@@ -175,7 +169,7 @@ class KeyframeTracker:
         """Take a frame whose face someone else has looked for."""
         if not self._advance(time_s):
             return []
-        waiting, self._segment = self.flush(), None
+        waiting, self._segment, self._moved_s = self.flush(), None, time_s
         if face is None:
             return waiting + self._bridged(picture, time_s)
         self._seen = TrackedFrame.around(face, picture, time_s)

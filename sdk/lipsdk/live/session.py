@@ -5,9 +5,13 @@ from dataclasses import replace
 from functools import reduce
 from operator import add
 from typing import NamedTuple, Protocol
+from weakref import WeakKeyDictionary
 
 from lipsdk.arrays import Floats
+from lipsdk.endpointing.phrasing import Judgement
+from lipsdk.live.judging import PhraseJudge, judge_sentence
 from lipsdk.matching.wccn import Scatter
+from lipsdk.profiles.profile import Profile
 from lipsdk.recognition import View
 from lipsdk.takes import Take
 from lipsdk.utterances import Utterance
@@ -20,6 +24,9 @@ _MAX_UNKNOWN = 4
 
 class _Reader(Protocol):
     """`lipsdk.Reader`, which imports this module."""
+
+    @property
+    def profile(self) -> Profile | None: ...
 
     @property
     def _view(self) -> View: ...
@@ -41,6 +48,9 @@ class Session:
 
     def __init__(self, reader: _Reader) -> None:
         self._enrolled = self._today = reader._view
+        self._profile = reader.profile
+        self._judge: PhraseJudge | None = None
+        self._encodings = WeakKeyDictionary[Take, Floats]()
         self._readings: deque[_Reading] = deque(maxlen=_REMEMBERED)
         self._unknown: deque[bool] = deque(maxlen=_WATCHED)
 
@@ -49,15 +59,26 @@ class Session:
         """Whether most of the latest utterances of own phrases were not understood."""
         return sum(self._unknown) > _MAX_UNKNOWN
 
-    def read(self, take: Take) -> Utterance:
+    def judge(self, take: Take) -> Judgement:
+        """For `Stream`: whether a take is a whole phrase, or how one begins. It learns nothing."""
         view = self._today
         if view.matcher is None:
-            return view.read(take)
-        features = view.features(take)
-        utterance = view.matcher.read(features, take, view.min_confidence)
+            return judge_sentence(take, view.sentence_decoder, self._encode)
+        if self._judge is None:
+            takes = self._profile.takes if self._profile else ()
+            self._judge = PhraseJudge(view.matcher, takes, view.recogniser.crop)
+        return self._judge(take, view.matcher, self._encode)
+
+    def read(self, take: Take) -> Utterance:
+        encoding = self._encodings.pop(take, None)
+        if encoding is None:
+            encoding = self._today.encode(take)
+        utterance = self._today.decode(encoding, take)
+        if self._today.matcher is None:
+            return utterance
         self._unknown.append(utterance.text is None)
         if utterance.text is not None:
-            self._remember(take.id, utterance.text, features)
+            self._remember(take.id, utterance.text, encoding)
             self._adapt()
         return utterance
 
@@ -70,11 +91,18 @@ class Session:
     def use(self, reader: _Reader) -> None:
         """Go on with the same person's changed profile, or with other settings."""
         readings, self._enrolled = list(self._readings), reader._view
+        self._profile, self._judge = reader.profile, None
+        self._encodings.clear()
         self._readings.clear()
         self._unknown.clear()
         for take_id, text, features, _ in readings:
             self._remember(take_id, text, features)
         self._adapt()
+
+    def _encode(self, take: Take) -> Floats:
+        """Kept for as long as the take is, so that reading it need not run the network again."""
+        encoding = self._encodings[take] = self._today.encode(take)
+        return encoding
 
     def _remember(self, take_id: str, text: str, features: Floats) -> None:
         matcher = self._enrolled.matcher

@@ -1,23 +1,25 @@
 """Frames in as they come, a result out for each utterance.
 
-Frames are tracked and cropped as a file's are, in batches between runs of the landmark model. Where
-an utterance may be ending, the tracker is hurried, so that the text does not wait for a batch.
+Frames are tracked and cropped as a file's are, in batches between runs of the landmark model. Once
+the picture is still, no frame waits for a later one, so that the text comes as soon as it can.
 """
 
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Generic, Self, TypeVar
 
 import numpy as np
 
 from lipsdk.arrays import Doubles, Pixels
-from lipsdk.crops.cropping import LOOK_AHEAD_S, Cropper
+from lipsdk.crops.cropping import Cropper
 from lipsdk.endpointing.endpointer import Endpointer, Interruption, Spoken
+from lipsdk.endpointing.phrasing import Judge
 from lipsdk.endpointing.vad import STREAM
 from lipsdk.errors import FrameError
 from lipsdk.landmarks.face import Face, Landmarks
-from lipsdk.landmarks.keyframe_tracking import Demand, KeyframeTracker, patch_window
+from lipsdk.landmarks.keyframe_tracking import KeyframeTracker, TrackedFrame, patch_window
 from lipsdk.live.advice import Advice, Advisor
 from lipsdk.takes import Take
 from lipsdk.video.pictures import Picture
@@ -34,14 +36,30 @@ class Status:
     speaking: bool
     """Whether an utterance is under way."""
     advice: tuple[Advice, ...]
-    lips: Doubles | None = field(repr=False)
-    """`[point, xy]` in the latest frame: 20 points around the lips, then 20 inside them."""
-    crop: Pixels | None = field(repr=False)
-    """The latest grey patch of the lower face. Like `lips`, `None` while there is no face."""
+    _latest: TrackedFrame | None = field(repr=False)
+
+    @cached_property
+    def lips(self) -> Doubles | None:
+        """`[point, xy]` in the latest frame: 20 points around the lips, then 20 inside them."""
+        if self._latest is None:
+            return None
+        lips = self._latest.face.lips
+        return np.stack([lips.real, lips.imag], 1)
+
+    @cached_property
+    def crop(self) -> Pixels | None:
+        """The latest grey patch of the lower face. Like `lips`, `None` while there is no face."""
+        if self._latest is None:
+            return None
+        face = self._latest.face
+        return self._latest.cut(patch_window(face.nose, face.eye_line, face.mouth))
 
 
 class Stream(Generic[Result]):
-    """Follows one face. Use it from one thread at a time, and close it or use `with`."""
+    """Follows one face. Use it from one thread at a time, and close it or use `with`.
+
+    Stillness of `pause_s` ends an utterance, unless a `judge` ends it sooner or has it wait.
+    """
 
     def __init__(
         self,
@@ -51,24 +69,21 @@ class Stream(Generic[Result]):
         pause_s: float | None = None,
         source: str = "camera",
         advise: Callable[[], tuple[Advice, ...]] = tuple,
+        judge: Judge | None = None,
     ) -> None:
         if pause_s is not None and not 0 < pause_s < math.inf:
             raise FrameError(f"pause_s must be a positive number of seconds, not {pause_s}")
         self._handle, self._advise = handle, advise
         options = replace(STREAM, pause_s=pause_s or STREAM.pause_s)
-        self._endpointer = Endpointer(source, options, push_to_talk=push_to_talk)
+        self._endpointer = Endpointer(source, options, push_to_talk=push_to_talk, judge=judge)
         self._advisor = Advisor()
         self._tracker, self._cropper = KeyframeTracker(sparse=True), Cropper()
         self._closed = False
 
     @property
     def status(self) -> Status:
-        speaking, advice = self._endpointer.speaking, (*self._advisor.now(), *self._advise())
-        if (latest := self._tracker.latest) is None:
-            return Status(speaking, advice, None, None)
-        face = latest.face
-        crop = latest.cut(patch_window(face.nose, face.eye_line, face.mouth))
-        return Status(speaking, advice, np.stack([face.lips.real, face.lips.imag], 1), crop)
+        advice = (*self._advisor.now(), *self._advise())
+        return Status(self._endpointer.speaking, advice, self._tracker.latest)
 
     @property
     def time_s(self) -> float:
@@ -87,11 +102,13 @@ class Stream(Generic[Result]):
             raise FrameError("this stream is closed; open another")
         picture, tracker = Picture.of(frame, bgr=bgr), self._tracker
         if landmarks is None:
-            tracked = tracker.push(picture, time_s, self._demand(time_s))
+            tracked = tracker.push(picture, time_s, is_idle=not self._endpointer.speaking)
         else:
             height, width = picture.pixels.shape[:2]
             tracked = tracker.adopt(picture, time_s, Face.checked(landmarks, (width, height)))
         ended = self._endpointer.push(self._cropper.push(tracked))
+        if self._endpointer.speaking and tracker.is_still:
+            ended += self._catch_up()
         self._advisor.push(picture.pixels, tracker.latest.face if tracker.latest else None, time_s)
         return self._results(ended) + (self.interrupt() if tracker.is_lost else [])
 
@@ -122,11 +139,6 @@ class Stream(Generic[Result]):
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _demand(self, time_s: float) -> Demand:
-        if not self._endpointer.speaking:
-            return Demand.IDLE
-        return Demand.URGENT if time_s >= self._endpointer.due_s + LOOK_AHEAD_S else Demand.NORMAL
 
     def _catch_up(self) -> list[Spoken]:
         """Pass on the frames that were waiting for later ones."""
