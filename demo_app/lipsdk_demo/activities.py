@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import partial
 
 import lipsdk
 from lipsdk_demo.frames import Frames
@@ -94,7 +95,8 @@ class Listening(_Activity[Json]):
             return sitting.read(person, take) | {"fault": faults[0] if faults else None}
 
         # `Reader.stream` would keep reading with the profile as it was before any change.
-        super().__init__(lipsdk.Stream(read, push_to_talk=push_to_talk))
+        judge = partial(sitting.judge, person)
+        super().__init__(lipsdk.Stream(read, push_to_talk=push_to_talk, judge=judge))
 
     def _described(self, results: list[Json]) -> list[Json]:
         return results

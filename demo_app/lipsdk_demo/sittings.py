@@ -30,11 +30,14 @@ class Sitting:
         self._recent: dict[str, _Message] = {}
         self._lock = Lock()
 
+    def judge(self, person: Person, take: lipsdk.Take) -> lipsdk.Judgement:
+        with self._lock:
+            self._follow(person)
+            return self._session.judge(take)
+
     def read(self, person: Person, take: lipsdk.Take) -> Json:
         with self._lock:
-            if (reader := person.reader) is not self._reader:
-                self._reader = reader
-                self._session.use(reader)
+            self._follow(person)
             utterance = self._session.read(take)
             self._recent[take.id] = _Message(take)
             if len(self._recent) > _CORRECTABLE_MESSAGES:
@@ -69,6 +72,12 @@ class Sitting:
         if message.draft and all(take.text != message.draft for take in person.takes()):
             person.forget(message.draft)
         message.draft = None
+
+    def _follow(self, person: Person) -> None:
+        """Take up any change to the profile: a correction, or another program's."""
+        if (reader := person.reader) is not self._reader:
+            self._reader = reader
+            self._session.use(reader)
 
 
 class Sittings:

@@ -16,6 +16,7 @@ from websockets.sync.client import connect
 from lipsdk.video import talker
 
 PATIENCE_S = 25
+MAX_WAIT_FRAMES = 2 * talker.FPS
 
 
 @contextmanager
@@ -63,7 +64,12 @@ class Page:
     def play(self, frames):
         """Each film begins after a break, since the head is not where the last one left it."""
         self.time_s += 1
-        return [result for frame in frames for result in self.show(frame)["results"]]
+        replies = [self.show(last := frame) for frame in frames]
+        # What may be only the beginning of a phrase is waited on.
+        for _ in range(MAX_WAIT_FRAMES):
+            if replies[-1]["speaking"]:
+                replies.append(self.show(last))
+        return [result for reply in replies for result in reply["results"]]
 
     def show(self, frame):
         self.time_s += 1 / talker.FPS
