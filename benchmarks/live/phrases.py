@@ -39,6 +39,7 @@ class Outcome:
     is_understood: bool
     is_wrong: bool
     delay_s: float | None
+    """Of its text, if one was shown."""
 
 
 def run(reader: Reader, *, report: bool) -> None:
@@ -89,12 +90,13 @@ def _told(reader: Reader, placed: list[Placed], fps: int) -> Iterator[tuple[Utte
 
 def _outcome(phrase: Placed, placed: list[Placed], told_s: dict[Utterance, float]) -> Outcome:
     own = [utterance for utterance in told_s if _overlap(phrase, utterance)]
-    texts = [utterance.text for utterance in own if utterance.text]
+    shown = [utterance for utterance in own if utterance.text]
+    texts = [utterance.text for utterance in shown]
     return Outcome(
         is_whole=len(own) == 1 and sum(_overlap(other, own[0]) for other in placed) == 1,
         is_understood=texts == [phrase.clip.text],
         is_wrong=any(text != phrase.clip.text for text in texts),
-        delay_s=told_s[own[-1]] - phrase.end_s if own else None,
+        delay_s=told_s[shown[-1]] - phrase.end_s if shown else None,
     )
 
 

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable, Sequence
 import psutil
 
 import lipsdk
-from benchmarks.corpora import by_speaker, clips_of, cropped, print_header, print_row
+from benchmarks.corpora import by_speaker, clips_of, cropped, print_header, print_row, take_number
 from benchmarks.live import phrases
 from benchmarks.live.scenes import GRID_FPS, at_720p, frames_of, joined, lay_out, resting, timed
 from lipsdk import Clip, Reader, Utterance
@@ -39,6 +39,9 @@ def measure_sentences(reader: Reader, clips: Sequence[Clip]) -> None:
     said = words_of(" ".join(one.clip.text for one in placed))
     readings = {
         "In a stream": streamed(reader, joined(placed, GRID_FPS)),
+        "With pauses inside": streamed(
+            reader, joined(lay_out(takes, GRID_FPS, halting=True), GRID_FPS)
+        ),
         "As files": [reader.read_take(takes[one.clip]) for one in placed],
     }
     print_header(f"{len(clips)} GRID sentences", "Utterances", "WER of the best guess")
@@ -54,15 +57,23 @@ def measure_cost(reader: Reader, clips: Sequence[Clip], talkers: Sequence[Clip])
         return itertools.chain.from_iterable(map(frames_of, some))
 
     faces = [own[0] for own in by_speaker(clips).values()][:3]
+    enrolled = [clip for clip in talkers if take_number(clip) <= 2]
+    said = [clip for clip in talkers if take_number(clip) in {3, 4}]
+    person = reader.with_profile(reader.enroll(enrolled, own_phrases=True))
+    still, swaying = (
+        [timed(resting(face, 10, swaying=sways), GRID_FPS) for face in faces]
+        for sways in (False, True)
+    )
     scenes = {
-        "Talking, 30 fps": [timed(talking(talkers[:COST_CLIPS]), 30)],
-        "Talking, 25 fps": [timed(talking(clips[:COST_CLIPS]), GRID_FPS)],
-        "At rest": [timed(resting(face, 10, swaying=False), GRID_FPS) for face in faces],
-        "At rest, swaying": [timed(resting(face, 10, swaying=True), GRID_FPS) for face in faces],
+        "Own phrases, 30 fps": (person, [timed(talking(said), 30)]),
+        "Sentences, 25 fps": (reader, [timed(talking(clips[:COST_CLIPS]), GRID_FPS)]),
+        "Unknown speech, 30 fps": (reader, [timed(talking(said), 30)]),
+        "At rest": (reader, still),
+        "At rest, swaying": (reader, swaying),
     }
     print_header("Processor time", "FaceMesh, ms a frame", "Stream, ms a frame", "Ratio")
-    for name, streams in scenes.items():
-        spent_s = [spent for frames in streams for spent in _spent_s(reader, frames)]
+    for name, (view, streams) in scenes.items():
+        spent_s = [spent for frames in streams for spent in _spent_s(view, frames)]
         theirs, ours = (1000 * sum(one) / len(spent_s) for one in zip(*spent_s, strict=True))
         print_row(name, f"{theirs:.2f}", f"{ours:.2f}", f"{theirs / ours:.1f}x")
 

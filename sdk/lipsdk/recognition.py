@@ -60,10 +60,12 @@ class View:
     def read(self, take: Take) -> Utterance:
         return self.decode(self.encode(take), take)
 
-    def encode(self, take: Take) -> Floats:
+    def encode(self, take: Take, *, is_trimmed: bool = False) -> Floats:
         """Run the network: features for a matcher, or else log probabilities."""
         if self.matcher is not None:
-            return self.features(take)
+            return (
+                self.recogniser.features(take, self.paddings) if is_trimmed else self.features(take)
+            )
         return self.recogniser.log_probs(take, self.paddings)
 
     def decode(self, encoding: Floats, take: Take) -> Utterance:

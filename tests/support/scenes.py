@@ -19,6 +19,13 @@ def saying(*phrases, pause_s=1.2, seed=20):
     return list(talker.talk(phrases, pause_s=pause_s, seed=seed))[held:-held]
 
 
+def halting(phrase, pause_s):
+    """The mouth stops halfway through, just as it is."""
+    frames = saying(phrase)
+    half = len(frames) // 2
+    return frames[:half] + [frames[half]] * round(pause_s * FPS) + frames[half:]
+
+
 def push(stream, frames, *, start_s=0.0, fps=FPS):
     """Push the talker's frames as a camera at `fps` would catch them."""
     times_s = np.arange(0, len(frames) / FPS - 1e-6, 1 / fps)

@@ -24,6 +24,8 @@ class Studio:
     def __init__(self, camera: "lipsdk.Camera", window: Preview | None, push_to_talk: bool) -> None:
         self.camera, self.window, self.push_to_talk = camera, window, push_to_talk
         self.texts = Texts()
+        self.remedies: dict[lipsdk.Advice, str] = {}
+        """What the terminal says in place of a piece of advice."""
         self._advised_s: dict[lipsdk.Advice, float] = {}
 
     def prepare(self, phrases: Sequence[str], keys: Mapping[str, str]) -> None:
@@ -79,7 +81,7 @@ class Studio:
         advice = status.advice
         if advice and time_s - self._advised_s.get(advice[0], -math.inf) > _ADVICE_REPEATS_S:
             self._advised_s[advice[0]] = time_s
-            _log.warning("%s", advice[0])
+            _log.warning("%s", self.remedies.get(advice[0], advice[0]))
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """`lipsdk read`: video files or a camera to text."""
 
 import logging
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
@@ -83,7 +84,7 @@ def command(
                 speaker.say(utterance.text)
 
         if live:
-            _read_camera(reader, LiveOptions(**at_camera), tell)
+            _read_camera(reader, profile, LiveOptions(**at_camera), tell)
         for video in videos:
             try:
                 _read_file(reader, video, mouth_crops, tell)
@@ -101,7 +102,9 @@ def _read_file(reader: "lipsdk.Reader", video: str, mouth_crops: bool, tell: Tel
         _log.warning("%s: no speech; the lips do not move as in speaking", video)
 
 
-def _read_camera(reader: "lipsdk.Reader", live: LiveOptions, tell: Tell) -> None:
+def _read_camera(
+    reader: "lipsdk.Reader", profile: str | None, live: LiveOptions, tell: Tell
+) -> None:
     from lipsdk.cli.live import open_studio
 
     def show(utterances: Iterable[lipsdk.Utterance]) -> None:
@@ -116,6 +119,10 @@ def _read_camera(reader: "lipsdk.Reader", live: LiveOptions, tell: Tell) -> None
         reader.stream(live.push_to_talk, pause_s=live.pause_s, source=studio.camera.name) as stream,
     ):
         studio.texts.note = "Mouth a phrase, then keep your lips still."
+        refresh = shlex.join(
+            ["lipsdk", "enroll", "--camera", "--profile", f"{profile}", "--refresh"]
+        )
+        studio.remedies[lipsdk.Advice.REFRESH] = f"{lipsdk.Advice.REFRESH} Run: {refresh}"
         studio.prepare(reader.profile.phrases if reader.profile else (), {})
         _log.info("Reading %s. Ctrl-C stops.", studio.camera.name)
         try:

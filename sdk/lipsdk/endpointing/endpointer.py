@@ -51,7 +51,7 @@ class Endpointer:
         self._meter = MotionMeter()
         self._patches: deque[Patch] = deque()
         self._levels: deque[float] = deque()
-        self._any_phraser = Phraser(judge, self._patches, source, options) if judge else None
+        self._phraser = Phraser(judge, self._patches, source, options) if judge else None
         self._start_s: float | None = None
         self._interruption: Interruption | None = None
         self._resumed_s = -math.inf
@@ -77,18 +77,14 @@ class Endpointer:
         self._interruption = Interruption.FACE_LOST
         return ended
 
-    @property
-    def _phraser(self) -> Phraser | None:
-        """What is left of an interrupted utterance is no phrase, and runs to the next pause."""
-        return None if self._interruption else self._any_phraser
-
     def _restart(self) -> list[Spoken]:
         """Compare nothing later with what came before."""
-        ended, found = [], self._bursts()
-        was_moving = found and self._patches[-1].time_s - found[-1].end_s < LAG_S
-        if self.speaking and (was_moving or self._push_to_talk):
-            ended, self._interruption = self._cut_earlier_phrases(), Interruption.FACE_LOST
-        ended += self._cut(math.inf)
+        if self.speaking and (self._is_moving() or self._push_to_talk):
+            ended = self._cut_earlier_phrases()
+            self._interruption = Interruption.FACE_LOST
+            ended += self._cut(math.inf)
+        else:
+            ended = self._cut_phrases(math.inf)
         if not self._push_to_talk:
             self._start_s = None
         self._drop_before(math.inf)
@@ -111,9 +107,7 @@ class Endpointer:
         self._drop_before(Span(self._start_s, now_s).padded(options).start_s)
         if not is_clear and not self._push_to_talk:
             ended += self._end_if_over(now_s)
-        if self._is_full():
-            ended += self._cut_earlier_phrases()
-        return ended + (self._split() if self._is_full() else [])
+        return ended + self._make_room() if self._is_full() else ended
 
     def _idle(self, now_s: float) -> None:
         """Keep only what could lead into an utterance."""
@@ -132,46 +126,66 @@ class Endpointer:
             is_over = now_s - found[-1].end_s >= self._options.pause_s
         return self._end(found[-1].padded(self._options).end_s) if is_over else []
 
-    def _bursts(self, end_s: float = math.inf) -> tuple[Span, ...]:
-        times_s = np.array([patch.time_s for patch in self._patches if patch.time_s < end_s])
-        return bursts(times_s, np.array(self._levels)[: len(times_s)], self._options)
+    def _bursts(self) -> tuple[Span, ...]:
+        times_s = np.array([patch.time_s for patch in self._patches])
+        return bursts(times_s, np.array(self._levels), self._options)
 
     def _is_full(self) -> bool:
         patches = self._patches
         return bool(patches) and patches[-1].time_s - patches[0].time_s >= MAX_UTTERANCE_S
 
+    def _is_moving(self, within_s: float = LAG_S) -> bool:
+        found = self._bursts()
+        return bool(found) and self._patches[-1].time_s - found[-1].end_s < within_s
+
     def _end(self, end_s: float) -> list[Spoken]:
-        ended = self._cut(end_s)
+        ended = self._cut_phrases(end_s)
         self._start_s = self._interruption = None
         return ended
 
-    def _cut_earlier_phrases(self) -> list[Spoken]:
-        """Give out whatever has been waiting that is no part of the phrase under way."""
-        if not self._phraser or not (found := self._bursts()):
-            return []
-        takes, self._start_s = self._phraser.end_earlier(found)
-        self._drop_before(Span(self._start_s, math.inf).padded(self._options).start_s)
-        return [Spoken(take) for take in takes]
+    def _make_room(self) -> list[Spoken]:
+        """At the limit of an utterance, give out first what has only been waiting."""
+        if self._phraser and not self._is_moving(self._options.pause_s):
+            return self._end(math.inf)
+        ended = self._cut_earlier_phrases()
+        return ended + self._split() if self._is_full() else ended
 
     def _split(self) -> list[Spoken]:
         """Cut an overlong utterance at its quietest late moment, so that no word is halved."""
         half = len(self._levels) // 2
         quietest = half + int(np.argmin(list(self._levels)[half:]))
-        before, self._interruption = self._interruption, Interruption.TOO_LONG
-        if not (heads := self._cut(self._patches[quietest].time_s)):
-            self._interruption = before
-        return heads
+        if heads := self._cut(self._patches[quietest].time_s):
+            self._interruption = Interruption.TOO_LONG
+        return [Spoken(head.take, Interruption.TOO_LONG) for head in heads]
+
+    def _cut_earlier_phrases(self) -> list[Spoken]:
+        """Give out whatever is no part of the phrase under way."""
+        if not self._phraser or not (found := self._bursts()):
+            return []
+        takes, self._start_s = self._phraser.end_earlier(found)
+        self._drop_before(Span(self._start_s, math.inf).padded(self._options).start_s)
+        return self._spoken(takes)
+
+    def _cut_phrases(self, end_s: float) -> list[Spoken]:
+        if not (self._phraser and self.speaking):
+            return self._cut(end_s)
+        takes = self._phraser.end(self._bursts())
+        self._drop_before(end_s)
+        return self._spoken(takes)
+
+    def _spoken(self, takes: list[Take]) -> list[Spoken]:
+        """Only the first can be the rest of an interrupted utterance."""
+        ended = []
+        for take in takes:
+            ended.append(Spoken(take, self._interruption))
+            self._interruption = None
+        return ended
 
     def _cut(self, end_s: float) -> list[Spoken]:
-        if not self.speaking:
-            return []
+        """Everything up to a time as one take, whatever was said."""
         if self._phraser:
-            takes = self._phraser.end(self._bursts(end_s))
-            self._drop_before(end_s)
-            return [Spoken(take) for take in takes]
-        if self._any_phraser:
-            self._any_phraser.forget()
-        if len(patches := self._drop_before(end_s)) < MIN_TAKE_FRAMES:
+            self._phraser.forget()
+        if not self.speaking or len(patches := self._drop_before(end_s)) < MIN_TAKE_FRAMES:
             return []
         take = Take.of(patches, self._source)
         return [Spoken(take, self._interruption)] if has_speech(take, self._options) else []

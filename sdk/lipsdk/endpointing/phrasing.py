@@ -20,7 +20,7 @@ from lipsdk.takes import MIN_TAKE_FRAMES, Patch, Pause, Take
 # Stillness is counted between frames that show movement, and the lips are still for `LAG_S` more.
 _BRIEF_S = 0.05
 # A halt of 1.5 s, and the slow movement on either side of it.
-PATIENCE_S = 2.0
+PATIENCE_S = 2.2
 # Movement begins too slowly to be seen, so this much of a pause is kept before it.
 _ONSET_S = 0.08
 # Movement this brief, right beside a phrase, is the mouth opening or coming to rest.
@@ -109,7 +109,7 @@ class Phraser:
         """A take for each phrase, and for other speech between them."""
         self._follow(bursts)
         takes = self._takes(self._best(is_finished=True).path()) if self._beam else []
-        self.forget()
+        self._beam = []
         return takes
 
     def end_earlier(self, bursts: Sequence[Span]) -> tuple[list[Take], float]:
@@ -122,7 +122,8 @@ class Phraser:
         return self._takes(earlier), last.bursts[0].start_s
 
     def forget(self) -> None:
-        self._beam = []
+        """Start afresh with whatever bursts come next."""
+        self._beam, self._moved_s = [], -math.inf
 
     def _best(self, *, is_finished: bool) -> _Part:
         return max(self._beam, key=lambda part: part.score(is_finished=is_finished))

@@ -7,6 +7,7 @@ streams use this one rule, with different options.
 import math
 from dataclasses import dataclass
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -73,6 +74,9 @@ class Span(NamedTuple):
         return Span(self.start_s - LAG_S - options.lead_s, self.end_s + options.trail_s)
 
 
+_spans = WeakKeyDictionary[Take, Span | None]()
+
+
 def speech_span(times_s: Doubles, levels: Doubles, options: VadOptions) -> Span | None:
     """From the start of the first speech to the end of the last, given each frame's movement."""
     found = bursts(times_s, levels, options)
@@ -105,7 +109,11 @@ def has_speech(take: Take, options: VadOptions = RECORDING) -> bool:
 
 def speech_in(take: Take) -> Span | None:
     """When the speech in a recording starts and ends."""
-    return speech_span(take.times_s, np.fromiter(movements(take), np.float64), RECORDING)
+    if take not in _spans:
+        _spans[take] = speech_span(
+            take.times_s, np.fromiter(movements(take), np.float64), RECORDING
+        )
+    return _spans[take]
 
 
 def trimmed(take: Take) -> Take:

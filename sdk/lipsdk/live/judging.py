@@ -27,6 +27,8 @@ _MAX_PACE = 2.0
 _SLOWNESS_SPREAD = 0.3
 # In log odds: how far the nearest phrase stands out from the rest where that tells nothing.
 _EVEN_CONTRAST = 5.0
+# From these log odds on, each further one counts this much against waiting.
+_CLEAR, _HASTE = 5.0, 0.25
 
 _USUAL_LETTER_S = 0.075
 _MIN_SHARE_OF_PROMPT = 0.75
@@ -37,10 +39,12 @@ class PhraseJudge:
     """Judges by a person's own phrases."""
 
     def __init__(self, matcher: Matcher, takes: Sequence[Take], crop: CropRecipe) -> None:
-        self._crop, self._beginnings = crop, Beginnings(matcher)
+        self._crop = crop
         self._openers = openers(matcher.phrases)
         self._frames = np.array([len(template.frames) for template in matcher.templates])
         self._before_s, self._after_s = _margins_s(takes[:: 1 + len(takes) // _MARGIN_TAKES])
+        still_frames = self._before_s * crop.fps, (self._after_s + LAG_S) * crop.fps
+        self._beginnings = Beginnings(matcher, still_frames)
 
     def __call__(self, take: Take, matcher: Matcher, encode: Encode) -> Judgement:
         """`matcher` is the one that this was made with, or that one adapted to the day."""
@@ -60,7 +64,10 @@ class PhraseJudge:
         slowness = max(math.log(frames / self._frames[matcher.members[nearest]].mean()), 0)
         whole = matcher.recipe.log_odds(matcher.cues(features, distances))
         whole += float(contrast) - _EVEN_CONTRAST - (slowness / _SLOWNESS_SPREAD) ** 2 / 2
-        lead = self._beginnings.log_odds(features)
+        leads = self._beginnings.log_odds(features)
+        # To hear out a phrase that is already clear would not change the answer.
+        leads[nearest] -= _HASTE * max(whole - _CLEAR, 0)
+        lead = float(leads.max())
         if tuple(words_of(matcher.phrases[nearest])) in self._openers:
             lead = max(lead, 0)
         return Judgement(take, whole, whole + lead)

@@ -101,7 +101,7 @@ class Session:
 
     def _encode(self, take: Take) -> Floats:
         """Kept for as long as the take is, so that reading it need not run the network again."""
-        encoding = self._encodings[take] = self._today.encode(take)
+        encoding = self._encodings[take] = self._today.encode(take, is_trimmed=True)
         return encoding
 
     def _remember(self, take_id: str, text: str, features: Floats) -> None:
