@@ -247,7 +247,7 @@ def _spread_error(pairs: Iterable[tuple[Floats, Floats]]) -> float:
 
 
 def _output_error(ours: Floats, theirs: Floats) -> float:
-    return float(np.abs(ours - theirs).max() / max(np.abs(theirs).max(), 1))
+    return float(np.abs(ours - theirs).max() / np.abs(theirs).max(initial=1))
 
 
 def _within(error: float, tolerance: float, what: str) -> float:

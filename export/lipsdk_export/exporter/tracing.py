@@ -1,12 +1,12 @@
 """From a torch module to a graph whose padded convolutions are marked."""
 
-import inspect
 import io
 import traceback
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from inspect import getfile
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -65,7 +65,7 @@ class _Traced(nn.Module):
 
     def _mark(self, number: int, call: ConvCall, _: Sequence[int]) -> Tensor:
         if name := self._names_by_call.get(number):
-            call = replace(call, input=_Mark.apply(call.input, name))  # type: ignore[no-untyped-call]
+            call = replace(call, input=_Mark.apply(call.input, name))
         return convolve(call)
 
 
@@ -105,7 +105,7 @@ def _tracing(module: nn.Module) -> Iterator[list[str]]:
 def _warning_line() -> str | None:
     """The line that is turning a tensor into a Python value, unless that cannot change a result."""
     # From Python 3.14, the code of `warnings` is in another file than the module.
-    dispatchers = [*map(inspect.getfile, (torch.overrides, torch._tensor, warnings.formatwarning))]
+    dispatchers = torch.overrides.__file__, torch._tensor.__file__, getfile(warnings.formatwarning)
     for frame in reversed(traceback.extract_stack()):
         path = Path(frame.filename)
         if frame.filename in dispatchers or path.parent == Path(__file__).parent:
@@ -142,7 +142,7 @@ def trace(padded: PaddedModule, crop: CropRecipe) -> tuple[Graph, list[str]]:
     """
     file = io.BytesIO()
     with _tracing(padded.frozen.get_submodule("module")) as fixed_lines:
-        # The newer exporter fixes the length of stacked recurrent layers (docs/exporting.md).
+        # Not torch.export, which takes many times as long (docs/exporting.md).
         torch.onnx.export(
             _Traced(padded).eval(),
             (example_frames(crop, *PROBES[0])[:, 0],),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, SupportsFloat
 
 import numpy as np
 
@@ -45,8 +45,9 @@ class Score:
         chances = np.array([n for trial in trials if trial.fold == folds[0] for n in trial.chances])
         mean_errors, rng = errors.mean(0), np.random.default_rng(0)
 
-        def scored(wrong: float, possible: float) -> float:
-            return float(wrong / possible if metric == "wer" else 1 - wrong / possible)
+        def scored(wrong: SupportsFloat, possible: SupportsFloat) -> float:
+            share = float(wrong) / float(possible)
+            return share if metric == "wer" else 1 - share
 
         draws = (rng.integers(len(chances), size=len(chances)) for _ in range(_RESAMPLES))
         resampled = [scored(mean_errors[rows].sum(), chances[rows].sum()) for rows in draws]

@@ -92,7 +92,8 @@ def paced(take: Take, frames: int, rng: Generator, strength: float = 1.0) -> Dou
     """Times that hurry through some parts and linger on others."""
     knots = 2 + int(take.duration_s / 0.2)
     elapsed = np.append(0, np.exp(0.35 * strength * rng.standard_normal(knots)).cumsum())
-    return np.interp(np.linspace(0, elapsed[-1], frames), elapsed, even_times(take, knots + 1))
+    steps: Doubles = np.linspace(0, elapsed[-1], frames)
+    return np.interp(steps, elapsed, even_times(take, knots + 1))
 
 
 def _smooth_field(shape: tuple[int, ...], cells: int, rng: Generator) -> Doubles:

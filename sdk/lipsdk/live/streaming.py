@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Generic, Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -23,8 +23,6 @@ from lipsdk.landmarks.keyframe_tracking import KeyframeTracker, TrackedFrame, pa
 from lipsdk.live.advice import Advice, Advisor
 from lipsdk.takes import Take
 from lipsdk.video.pictures import Picture
-
-Result = TypeVar("Result")
 
 _ADVICE_ON = {Interruption.FACE_LOST: Advice.FACE_LOST, Interruption.TOO_LONG: Advice.TOO_LONG}
 
@@ -55,7 +53,7 @@ class Status:
         return self._latest.cut(patch_window(face.nose, face.eye_line, face.mouth))
 
 
-class Stream(Generic[Result]):
+class Stream[Result]:
     """Follows one face. Use it from one thread at a time, and close it or use `with`.
 
     Stillness of `pause_s` ends an utterance, unless a `judge` ends it sooner or has it wait.
