@@ -1,6 +1,6 @@
 """What the scripts beside this one do, on any system: `setup`, `try` or `test`, in .venv.
 
-It has to run on old Pythons too, in order to refuse them.
+It runs on whatever Python is the default, so it keeps to old syntax.
 """
 
 import os
@@ -8,7 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-OLDEST = (3, 11)
+# The best first. onnxruntime has no build for 3.15.
+SUPPORTED = ("3.14", "3.13", "3.12")
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
@@ -17,7 +18,8 @@ IN_PARALLEL = ["-n", "auto", "--maxprocesses", "4", "--dist", "loadfile", "--no-
 
 
 def run(*command: object) -> None:
-    if status := subprocess.call([str(part) for part in command], cwd=ROOT):
+    status = subprocess.call([str(part) for part in command], cwd=ROOT)
+    if status:
         sys.exit(status)
 
 
@@ -25,17 +27,34 @@ def succeeds(code: str) -> bool:
     return not subprocess.call([str(PYTHON), "-c", code], stderr=subprocess.DEVNULL)
 
 
+def version_of(*python: str) -> str:
+    """As in "3.14", or nothing if it does not run."""
+    code = "import sys; print('%d.%d' % sys.version_info[:2])"
+    try:
+        output = subprocess.check_output([*python, "-c", code], stderr=subprocess.DEVNULL)
+    except (OSError, subprocess.CalledProcessError):
+        return ""
+    return output.decode().strip()
+
+
+def find_python(versions: "tuple[str, ...]") -> "list[str]":
+    """The command of this Python, of one on the path, or of one that py or pyenv knows."""
+    pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
+    candidates = [[sys.executable]]
+    for version in versions:
+        candidates += [[f"python{version}"], ["py", f"-{version}"]]
+        candidates += [[str(path)] for path in pyenv.glob(f"versions/{version}*/bin/python")]
+    for python in candidates:
+        if version_of(*python) in versions:
+            return python
+    sys.exit(f"Install Python {' or '.join(versions)}, or name one in the variable PYTHON")
+
+
 def make_environment() -> None:
-    oldest = ".".join(map(str, OLDEST))
+    if PYTHON.exists() and version_of(str(PYTHON)) not in SUPPORTED:
+        sys.exit(f"{VENV} has Python {version_of(str(PYTHON))}; delete it and run this again")
     if not (PYTHON.exists() and succeeds("import pip")):
-        if sys.version_info < OLDEST:
-            sys.exit(
-                f"lipsdk needs Python {oldest} or later, not {sys.version.split()[0]};"
-                " install one and, if it is not the default, name it in the variable PYTHON"
-            )
-        run(sys.executable, "-m", "venv", VENV)
-    elif not succeeds(f"import sys; assert sys.version_info >= {OLDEST}"):
-        sys.exit(f"{VENV} has a Python older than {oldest}; delete that folder and run this again")
+        run(*find_python(SUPPORTED), "-m", "venv", VENV)
 
 
 def setup(*requirements: str) -> None:
@@ -55,12 +74,17 @@ def try_out() -> None:
 
 
 def test(*arguments: str) -> None:
-    setup("torch==2.13.0", "--editable", ".[export,test]")
+    setup("--editable", ".[export,test]")
     run(PYTHON, "-m", "pytest", *IN_PARALLEL, *arguments)
+
+
+def venv(version: str, folder: str) -> None:
+    """Another environment, for CI."""
+    run(*find_python((version,)), "-m", "venv", Path(folder).absolute())
 
 
 if __name__ == "__main__":
     try:
-        {"setup": setup, "try": try_out, "test": test}[sys.argv[1]](*sys.argv[2:])
+        {"setup": setup, "try": try_out, "test": test, "venv": venv}[sys.argv[1]](*sys.argv[2:])
     except KeyboardInterrupt:
         sys.exit(130)

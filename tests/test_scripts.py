@@ -18,16 +18,27 @@ def bootstrap(tmp_path):
     return module
 
 
-def test_an_old_python_is_refused_before_anything_is_made(bootstrap):
-    bootstrap.OLDEST = (3, 99)
-    with pytest.raises(SystemExit, match=r"needs Python 3\.99 or later"):
+def test_without_a_supported_python_nothing_is_made(bootstrap):
+    bootstrap.SUPPORTED = ("3.99", "3.98")
+    with pytest.raises(SystemExit, match=r"^Install Python 3\.99 or 3\.98"):
         bootstrap.try_out()
     assert bootstrap.commands == []
 
 
-def test_an_environment_with_an_old_python_is_named(bootstrap):
-    bootstrap.OLDEST, bootstrap.PYTHON = (3, 99), Path(sys.executable)
-    with pytest.raises(SystemExit, match=r"\.venv has a Python older than 3\.99"):
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
+@pytest.mark.parametrize("place", ["bin/python3.99", "versions/3.99.1/bin/python"])
+def test_another_python_is_found_on_the_path_or_in_pyenv(place, bootstrap, tmp_path, monkeypatch):
+    (python := tmp_path / place).parent.mkdir(parents=True)
+    python.write_text("#!/bin/sh\necho 3.99")
+    python.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("PYENV_ROOT", str(tmp_path))
+    assert bootstrap.find_python(("3.99",)) in ([python.name], [str(python)])
+
+
+def test_an_environment_with_an_unsupported_python_is_named(bootstrap):
+    bootstrap.SUPPORTED, bootstrap.PYTHON = ("3.99",), Path(sys.executable)
+    with pytest.raises(SystemExit, match=r"\.venv has Python 3\.\d+; delete it"):
         bootstrap.try_out()
     assert bootstrap.commands == []
 
