@@ -60,7 +60,7 @@ def test_a_slip_in_a_long_video_is_not_guessed_at(reader, film, said, cause):
 
 def test_a_list_that_is_too_short_for_the_video_is_refused(reader, session):
     recording = session_of(session, mouth_crops=False)
-    with pytest.raises(lipsdk.EnrollmentError):
+    with pytest.raises(lipsdk.EnrollmentError, match="seems to hold 3 phrases"):
         label_session(recording, PHRASES[:2], Likeness(reader._recogniser))
 
 

@@ -24,8 +24,9 @@ from lipsdk.takes import Take
 # A take under its own label is seldom over 0.2, and under another's about 1.
 _MAX_MISFIT = 0.4
 _MAX_MISFIT_SHARE = 0.25
-# Where the list lacks phrases, two of them share a label and each gets under a half.
-_MIN_CONFIDENCE = 0.5
+_MIN_CONFIDENCE = 0.35
+# Where the list lacks phrases, two of them share a label, which about halves the confidence.
+_CLEARLY_SURER = 1.25
 _MIN_TAKES = 2
 _REMEDY = "give their times with subtitles, or with start and end in a clip list"
 
@@ -43,6 +44,10 @@ class _Labelling:
     """How much nearer each is to another phrase than to its own, as a share of the usual lead."""
     rivals: Indices
     """That other phrase."""
+
+    @property
+    def phrases(self) -> int:
+        return int(self.labels.max()) + 1
 
     @property
     def is_orderly(self) -> bool:
@@ -78,12 +83,21 @@ def label_session(recording: Take, phrases: Sequence[str], likeness: Likeness) -
             f" phrases each said equally often and at least twice; {_REMEDY}"
             + (f" (found at {describe_spans(found)})" if found else "")
         )
-    labellings = (
+    labellings = [
         labelling
         for way, matcher in zip(fitting, likeness.matchers(fitting), strict=True)
-        for labelling in _labellings(way, len(phrases), matcher)
-    )
-    best = max(labellings, key=lambda labelling: labelling.confidence)
+        for count in range(len(phrases), len(way) // _MIN_TAKES + 1)
+        if len(way) % count == 0
+        for labelling in _labellings(way, count, matcher)
+    ]
+    labellings.sort(key=lambda labelling: -labelling.confidence)
+    best, surest = next(one for one in labellings if one.phrases == len(phrases)), labellings[0]
+    if surest.is_orderly and surest.confidence > _CLEARLY_SURER * best.confidence:
+        raise EnrollmentError(
+            f"{recording.source}: seems to hold {surest.phrases} phrases, and the list has"
+            f" {len(phrases)}; list them all, or {_REMEDY}"
+            f" (found at {describe_spans(surest.pieces)})"
+        )
     if not best.is_orderly:
         raise EnrollmentError(
             f"{recording.source}: its utterances do not repeat as {len(phrases)} phrases would,"

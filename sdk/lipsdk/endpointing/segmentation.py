@@ -17,11 +17,12 @@ _MAX_PAUSE_S = 3.0
 _ROUNDING_S = 0.01
 # Movement this much briefer than the usual may be a lick of the lips.
 _SLIGHT_SHARE = 0.4
-# Speech puts at most a third of its change into one frame.
+# Speech puts at most a third of its change into a moment as short as this.
+_JUMP_S = 1 / 15
 _JUMP_SHARE = 0.38
 _THUMBNAIL_PX = 12, 11
-# In grey levels a pixel. The crop's own drift changes even a frozen picture a little.
-_HELD_CHANGE = 1.2
+# Of a piece's liveliest frames. The crop's own drift changes even a frozen picture a little.
+_HELD_SHARE = 0.2
 
 
 def segmentations(recording: Take) -> list[tuple[Take, ...]]:
@@ -48,7 +49,7 @@ def without_held_frames(piece: Take) -> Take:
     """Cut off a still picture before or after the speech: it makes all takes look alike."""
     times_s = piece.times_s
     changes = np.abs(np.diff(piece.pixels.astype(np.int16), axis=0)).mean((1, 2))
-    held = np.flatnonzero(changes < _HELD_CHANGE)
+    held = np.flatnonzero(changes < _HELD_SHARE * np.percentile(changes, 90))
     # A file at twice its camera's rate holds every other frame, and is not frozen.
     held = held[np.isin(held - 1, held) | np.isin(held + 1, held)]
     before = held[times_s[held] < times_s[0] + RECORDING.lead_s + 2 * LAG_S]
@@ -77,7 +78,8 @@ def _is_jump(recording: Take, span: Span) -> bool:
         for pixels in recording.pixels[max(first - 1, 0) : last + 1]
     ]
     steps = np.diff(np.array(thumbnails), axis=0).std((1, 2))
-    return bool(steps.max(initial=0) > _JUMP_SHARE * steps.sum())
+    frames = max(round(_JUMP_S * len(recording.times_s) / recording.duration_s), 1)
+    return bool(np.convolve([*steps, 0], np.ones(frames)).max() > _JUMP_SHARE * steps.sum())
 
 
 def _pauses(spans: Sequence[Span]) -> list[float]:

@@ -67,10 +67,10 @@ def _pair_distances(
         kept = [n for n, template in enumerate(templates) if id(template.frames) in places]
         old = [places[id(templates[n].frames)] for n in kept]
         distances[np.ix_(kept, kept)] = earlier.pair_distances[np.ix_(old, old)]
-    new = np.flatnonzero(np.isnan(distances.diagonal()))
+    new = np.flatnonzero(np.isnan(distances.diagonal())).tolist()
     # Blocks of like length waste the least on padding.
-    by_length = np.argsort([len(template.frames) for template in templates])
-    for start in range(0, len(templates) if len(new) else 0, _TEMPLATES_AT_ONCE):
+    by_length = np.argsort([len(template.frames) for template in templates]).tolist()
+    for start in range(0, len(templates) if new else 0, _TEMPLATES_AT_ONCE):
         block = by_length[start : start + _TEMPLATES_AT_ONCE]
         layout = Templates([templates[n].frames for n in block], recipe.warping)
         for n in new:
