@@ -14,6 +14,7 @@ from lipsdk.adaptation.transcript_checking import TranscriptChecker
 from lipsdk.endpointing.vad import has_speech, speech_in
 from lipsdk.errors import EnrollmentError, ProfileError
 from lipsdk.live.advice import Advice
+from lipsdk.live.judging import Judgement, judge_answer
 from lipsdk.live.streaming import Stream
 from lipsdk.manifest import Manifest
 from lipsdk.profiles.profile import Profile
@@ -129,7 +130,15 @@ class GuidedEnrollment(ABC):
             self._note_new_prompt()
             return self.offer(take, faults)
 
-        self._stream = Stream(answer, push_to_talk=push_to_talk, pause_s=pause_s or _PAUSE_S)
+        def judge(take: Take) -> Judgement:
+            return judge_answer(take, self.prompt or "", self._takes)
+
+        self._stream = Stream(
+            answer,
+            push_to_talk=push_to_talk,
+            pause_s=pause_s or _PAUSE_S,
+            judge=None if pause_s else judge,
+        )
         self._note_new_prompt()
         return self._stream
 
