@@ -32,16 +32,17 @@ from lipsdk.arrays import Pixels
 
 FRAMES = 400
 STARTING_FRAMES = 25
-# As the page sends them.
+# As the page sends them until it is told otherwise.
 SENT_PX = 960, 540
 JPEG_QUALITY = 88
 
 
 class Page:
-    """Like the real one, it sends only the window that the last reply asked for."""
+    """Like the real one, it sends only the window and scale that the last reply asked for."""
 
     def __init__(self, connection: ClientConnection) -> None:
-        self._connection, self._window, self._time_s = connection, None, 0.0
+        self._connection, self._time_s = connection, 0.0
+        self._size, self._window = SENT_PX, None
 
     def ask(self, kind: str, **fields: object) -> Any:
         self._connection.send(json.dumps({"type": kind, **fields}))
@@ -51,10 +52,12 @@ class Page:
 
     def show(self, frame: Pixels, fps: float) -> None:
         self._time_s += 1 / fps
-        left, top, right, bottom = self._window or (0, 0, *SENT_PX)
-        part = base64.b64encode(jpeg(frame[top:bottom, left:right])).decode()
-        seen = self.ask("Frame", time_s=self._time_s, jpeg=part, size=SENT_PX, corner=(left, top))
-        self._window = seen["window"]
+        left, top, right, bottom = self._window or (0, 0, *self._size)
+        part = base64.b64encode(jpeg(cv2.resize(frame, self._size)[top:bottom, left:right]))
+        sent = {"jpeg": part.decode(), "size": self._size, "corner": (left, top)}
+        seen = self.ask("Frame", time_s=self._time_s, **sent)
+        size = seen["max_side_px"], seen["max_side_px"] * SENT_PX[1] // SENT_PX[0]
+        self._size, self._window = size, seen["window"] if size == self._size else None
 
 
 def run() -> None:

@@ -26,6 +26,7 @@ class _Activity[Result](ABC):
             "advice": status.advice,
             "lips": [] if status.lips is None else status.lips[:_OUTER_LIP_POINTS].tolist(),
             "window": self._frames.window(status.lips, speaking=status.speaking),
+            "max_side_px": self._frames.max_side_px,
             "results": results,
         }
 

@@ -1,10 +1,13 @@
 """Messages, warnings, cameras and voices, in Chromium."""
 
+import json
 import os
 import signal
 
+import cv2
 import pytest
 
+from lipsdk.video import talker
 from tests.demo.browsing import (
     READINGS,
     TALK,
@@ -111,6 +114,20 @@ def test_a_frozen_camera_or_server_is_not_said_to_be_watching(page, server, enro
         server.send_signal(signal.SIGCONT)
     expect(advice).to_have_text(IN_VIEW)
     expect(page.locator("#outage")).to_be_empty()
+
+
+def test_of_a_near_face_only_a_small_window_is_sent(page, camera, enrolled):
+    def is_small(message):
+        frame = json.loads(message)
+        return frame.get("size") == [640, 480] and frame["corner"][0] > 0
+
+    camera.film([cv2.resize(talker.draw(), (1024, 768))], fps=5, still_s=1)
+    try:
+        with page.expect_websocket() as socket:
+            page.goto(TALK)
+        socket.value.wait_for_event("framesent", is_small)
+    finally:
+        camera.rest()
 
 
 def test_each_trouble_says_what_to_do(page, enrolled):

@@ -1,5 +1,6 @@
 """The demo's server, without a browser."""
 
+import base64
 import os
 import signal
 from urllib.parse import urlsplit
@@ -10,6 +11,7 @@ from websockets.exceptions import InvalidStatus
 
 import lipsdk
 from lipsdk.video import talker
+from lipsdk_demo.frames import Frames
 from tests.demo.serving import PATIENCE_S, get, jpeg, page_of, serving
 from tests.support.scenes import EMPTY_ROOM, PHRASES, resting, saying
 
@@ -103,6 +105,18 @@ def test_only_a_window_around_the_face_is_needed_until_the_face_is_lost(server, 
         for _ in range(2 * talker.FPS):
             seen = page.show(room(talker.draw(), 600))
         assert np.mean(seen["lips"], 0)[0] == pytest.approx(600 + 160, abs=10)
+
+
+def test_a_face_that_draws_back_gets_its_pixels_again_but_not_in_mid_phrase():
+    def side_px(mouth_px, speaking):
+        lips = np.linspace((400, 300), (400 + mouth_px, 300), 11)
+        for _ in range(talker.FPS):
+            frames.window(lips, speaking=speaking)
+        return frames.max_side_px
+
+    frames = Frames()
+    frames.paste(base64.b64decode(jpeg(talker.draw())), (960, 540), (0, 0))
+    assert [side_px(80, False), side_px(40, True), side_px(40, False)] == [640, 640, 960]
 
 
 def test_redo_deletes_one_take_and_never_the_one_before_a_refusal(server):

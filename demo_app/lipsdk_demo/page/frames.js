@@ -1,10 +1,10 @@
 // Sends a playing video's frames to the server, each with the time at which it was taken. Once the
-// server has found the face, it asks for only a window around it.
+// server has found the face, it asks for only a window around it, at a scale that suits the face.
 
 import { showProblem } from "./dom.js";
 import { request } from "./server.js";
 
-const MAX_SIDE_PX = 960;
+const FIRST_SIDE_PX = 960;
 const JPEG_QUALITY = 0.88;
 // A short queue rides out a hiccup without a hole in a phrase. As it grows, frames are thinned,
 // and when it is full they are dropped.
@@ -21,12 +21,12 @@ export function sendFrames(video, onSeen, signal) {
   const context = canvas.getContext("2d", { alpha: false, willReadFrequently: true });
   const last = { takenMs: performance.now(), seenMs: performance.now() };
   let sentMs = -Infinity;
-  let wanted = null;
+  let wanted = { maxSidePx: FIRST_SIDE_PX };
 
   function picture() {
-    const scale = Math.min(MAX_SIDE_PX / Math.max(video.videoWidth, video.videoHeight), 1);
+    const scale = Math.min(wanted.maxSidePx / Math.max(video.videoWidth, video.videoHeight), 1);
     const size = [video.videoWidth, video.videoHeight].map((side) => Math.round(side * scale));
-    const fits = String(wanted?.size) === String(size);
+    const fits = String(wanted.size) === String(size);
     const [left, top, right, bottom] = (fits && wanted.window) || [0, 0, ...size];
     canvas.width = right - left;
     canvas.height = bottom - top;
@@ -41,7 +41,7 @@ export function sendFrames(video, onSeen, signal) {
     const seen = await request("Frame", { time_s: timeMs / 1000, ...frame });
     if (!seen) return;
     last.seenMs = performance.now();
-    wanted = { window: seen.window, size: frame.size };
+    wanted = { window: seen.window, size: frame.size, maxSidePx: seen.max_side_px };
     onSeen(seen, frame.size);
   }
 
