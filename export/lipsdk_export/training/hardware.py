@@ -29,13 +29,15 @@ def loader_workers(device: torch.device) -> int:
     return max(usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", "1")) - 1, 1)
 
 
+def has_bf16() -> bool:
+    if torch.cuda.is_available():
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return any(map(torch.cpu.get_capabilities().get, _BF16_INSTRUCTIONS))
+
+
 def native_precision(precision: str) -> str:
     """Emulated bfloat16 is slower than float32, so it is not used."""
-    if torch.cuda.is_available():
-        has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        has_bf16 = any(map(torch.cpu.get_capabilities().get, _BF16_INSTRUCTIONS))
-    if precision == "bf16" and not has_bf16:
+    if precision == "bf16" and not has_bf16():
         _log.info("This processor has no bfloat16 instructions; computing in float32.")
         return "no"
     return precision
@@ -61,6 +63,21 @@ class Float32Recurrence(TorchFunctionMode):
             return func(*args, **(kwargs or {}))
         with torch.autocast(args[0].device.type, enabled=False):
             return func(*map(_in_float32, args), **(kwargs or {}))
+
+
+class WithoutBfloat16(TorchFunctionMode):
+    """Turns a cast to bfloat16 into one to float32.
+
+    Muon always casts its updates, and emulating that takes longer than the rest of a step.
+    """
+
+    def __torch_function__(
+        self, func: Any, types: Any, args: Any = (), kwargs: Mapping[str, Any] | None = None
+    ) -> Any:
+        kwargs = kwargs or {}
+        if func is Tensor.bfloat16 or (func is Tensor.to and torch.bfloat16 in kwargs.values()):
+            return args[0].to(torch.float32, copy=True)
+        return func(*args, **kwargs)
 
 
 def _in_float32(value: Any) -> Any:

@@ -2,9 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 
 import torch
 from torch import Tensor, nn
+
+from lipsdk_export.training.hardware import WithoutBfloat16, has_bf16
 
 OPTIMISERS = ("muon", "adamw", "adam")
 
@@ -41,9 +44,10 @@ class Optimiser:
             # Flattened anew, because cuDNN moves a recurrent layer's weights to a new buffer.
             matrix.data = weight.flatten(1)
             matrix.grad = None if weight.grad is None else weight.grad.flatten(1)
-        for part in self.parts:
-            part.param_groups[0]["lr"] = rate
-            part.step()
+        with nullcontext() if has_bf16() else WithoutBfloat16():
+            for part in self.parts:
+                part.param_groups[0]["lr"] = rate
+                part.step()
         for matrix, weight in pairs:
             # A channels-last kernel was flattened into a copy.
             weight.copy_(matrix.view_as(weight))

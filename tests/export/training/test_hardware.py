@@ -70,3 +70,15 @@ def test_a_loaded_checkpoint_is_not_mapped_which_would_lock_it_on_windows(tmp_pa
     Checkpoint.of(run, 1, nn.Linear(2, 2)).save(tmp_path / "run")
     checkpoint = Checkpoint.load(tmp_path / "run")
     assert checkpoint.tensors and str(tmp_path) not in Path("/proc/self/maps").read_text()
+
+
+def test_muon_multiplies_in_float32_where_bfloat16_is_emulated(monkeypatch):
+    multiplied, addmm = set(), torch.addmm
+    monkeypatch.setattr("lipsdk_export.training.optimiser.has_bf16", lambda: False)
+    monkeypatch.setattr(
+        torch, "addmm", lambda x, *a, **k: multiplied.add(x.dtype) or addmm(x, *a, **k)
+    )
+    weight, bias = (torch.nn.Parameter(torch.randn(shape)) for shape in ((4, 6), (4,)))
+    (weight.square().sum() + bias.sum()).backward()
+    Optimiser("muon", [weight, bias], [weight]).step(0.1)
+    assert multiplied == {torch.float32}
