@@ -51,7 +51,10 @@ def episodes(*, tuning: bool) -> Iterator[Episode]:
         return Episode(f"`{corpus}`, {name}", corpus, speaker, learned, unseen)
 
     faces = range(1, 4) if tuning else range(4, 8)
-    if not tuning:
+    if tuning:
+        for pair in ({1, 2}, {1, 3}, {2, 3}):
+            yield episode("two takes", "miracl-faces", "F01", pair, faces)
+    else:
         yield episode("three takes", "miracl-faces", "F01", {1, 2, 3}, faces)
     for first in (1, 2, 3):
         yield episode("one take", "miracl-faces", "F01", {first}, faces)
