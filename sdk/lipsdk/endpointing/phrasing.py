@@ -55,7 +55,7 @@ class Judgement(NamedTuple):
 type Judge = Callable[[Take], Judgement]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Part:
     """Bursts that are taken together, and through `before` the parts that came earlier."""
 
@@ -67,10 +67,13 @@ class _Part:
     speech_s: float = 0.0
     """Movement before the part became speech is left out, or a phrase would gain by taking it."""
 
-    def score(self, *, is_finished: bool) -> float:
+    def fit(self, *, is_finished: bool) -> float:
         if (judgement := self.judgement) is None:
-            return self.score_before
-        fit = judgement.whole if is_finished else max(judgement.whole, judgement.begun)
+            return -math.inf
+        return judgement.whole if is_finished else max(judgement.whole, judgement.begun)
+
+    def score(self, *, is_finished: bool) -> float:
+        fit = self.fit(is_finished=is_finished)
         # A softplus: speech that fits no phrase counts as filler, however badly it fits.
         gain = _FILLER_SPREAD * float(np.logaddexp(0, (fit - _FILLER) / _FILLER_SPREAD))
         return self.score_before + gain * self.speech_s
@@ -133,21 +136,25 @@ class Phraser:
         if new := [burst for burst in bursts if burst.end_s > self._moved_s]:
             # Faint movement that was given up on may turn out to lead into more speech.
             burst = Span(max(new[0].start_s, self._moved_s), new[-1].end_s)
-            self._beam = [self._extended(part, burst) for part in self._open_to(burst)]
-            self._moved_s = burst.end_s
+            self._beam, self._moved_s = self._advanced(burst), burst.end_s
 
-    def _open_to(self, burst: Span) -> list[_Part]:
+    def _advanced(self, burst: Span) -> list[_Part]:
         """The parts that a burst may belong to. Each costs a run of the network, so few stay."""
         if not self._beam:
-            return [_Part()]
+            return [self._extended(_Part(), burst)]
         before = self._best(is_finished=True)
-        score = before.score(is_finished=True)
-        if before.judgement and burst.start_s - self._moved_s < self._options.pause_s:
-            score -= _BRIEF_PARTING_COST
-        parts = [*self._beam, _Part(before, score)]
-        scores = [part.score(is_finished=False) for part in parts]
-        kept = sorted(heapq.nlargest(_MAX_PATHS, range(len(parts)), scores.__getitem__))
-        return [parts[n] for n in kept if scores[n] >= max(scores) - _BEAM]
+        is_brief = before.judgement and burst.start_s - self._moved_s < self._options.pause_s
+        new = _Part(
+            before, before.score(is_finished=True) - (_BRIEF_PARTING_COST if is_brief else 0)
+        )
+        scores = {part: part.score(is_finished=False) for part in [*self._beam, new]}
+        best = heapq.nlargest(_MAX_PATHS, scores, scores.__getitem__)
+        kept = [part for part in scores if part in best and scores[part] >= scores[best[0]] - _BEAM]
+        beam = [self._extended(part, burst) for part in kept]
+        # What looked like a beginning may have been a smile.
+        if new not in kept and all(part.fit(is_finished=False) < _SURE for part in beam):
+            beam.append(self._extended(new, burst))
+        return beam
 
     def _extended(self, part: _Part, burst: Span) -> _Part:
         bursts = (*part.bursts, burst)
@@ -182,8 +189,7 @@ class Phraser:
     def _is_slight(self, part: _Part, next_s: float = math.inf) -> bool:
         start_s, end_s = part.bursts[0].start_s, part.bursts[-1].end_s
         is_beside = min(start_s - self._answered_s, next_s - end_s) < self._options.pause_s
-        is_phrase = part.judgement is not None and part.judgement.whole >= 0
-        return is_beside and end_s - start_s < _SLIGHT_S and not is_phrase
+        return is_beside and end_s - start_s < _SLIGHT_S and part.fit(is_finished=True) < 0
 
 
 def _without(
