@@ -9,6 +9,7 @@ import lipsdk
 from lipsdk.adaptation.transcript_checking import TranscriptChecker
 from lipsdk.decoding.grammar import Grammar
 from lipsdk.live.prompts import model_prompts
+from lipsdk.matching import outliers
 from lipsdk.matching.building import build_matcher
 from lipsdk.matching.validation import held_out_distances
 from lipsdk.video import talker
@@ -183,3 +184,14 @@ def test_a_lone_take_from_a_day_is_not_drawn_to_that_days_other_phrases(talker_p
     is_own = np.eye(3, dtype=bool)
     assert (two_days - one_day)[3:][is_own] == pytest.approx(0, abs=1e-6)
     assert (two_days - one_day)[3:][~is_own].min() > 0.01
+
+
+def test_a_later_sitting_is_judged_more_leniently_than_a_stray_take(talker_profile):
+    matcher = talker_profile.matcher
+    first = matcher.templates[:3]
+    later = [replace(one, appearance=-one.appearance) for one in first]
+    stray, sitting = (
+        outliers._limits(replace(matcher, templates=(*first, *later[:count]))) for count in (1, 3)
+    )
+    assert stray[3] == pytest.approx(stray[0], rel=0.5)
+    assert sitting[3:].max() < sitting[:3].min() / 10

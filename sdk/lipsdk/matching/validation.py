@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipsdk.arrays import Doubles, Indices
+from lipsdk.arrays import Doubles, Floats, Indices
 from lipsdk.decoding.decoder import logistic
 from lipsdk.matching.matcher import Matcher
 
@@ -34,13 +34,17 @@ def held_out_distances(matcher: Matcher) -> Doubles:
     the other phrases' takes from that day are held back, as they are in reading.
     """
     assert matcher.pair_distances is not None
-    apart, labels = matcher.days_apart, matcher.labels
-    is_own = (labels[:, None] == labels) & ~np.eye(len(labels), dtype=bool)
-    from_own = apart.min(1, initial=1, where=is_own) * is_own.any(1)
-    head_starts = np.maximum(from_own[:, None] - apart, 0)
+    head_starts = np.maximum(days_from_own(matcher)[:, None] - matcher.days_apart, 0)
     distances = matcher.pair_distances + matcher.recipe.same_day_penalty * head_starts
     np.fill_diagonal(distances, np.inf)
     return matcher.by_phrase(distances)
+
+
+def days_from_own(matcher: Matcher) -> Floats:
+    """For each take, 1 if its phrase's other takes are all from other days, and 0 if not."""
+    is_own = (matcher.labels[:, None] == matcher.labels) & ~np.eye(len(matcher.labels), dtype=bool)
+    apart: Floats = matcher.days_apart.min(1, initial=1, where=is_own) * is_own.any(1)
+    return apart
 
 
 def confidences_without(
