@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import lipsdk
-from lipsdk.landmarks.keyframe_tracking import Demand, KeyframeTracker
+from lipsdk.landmarks.keyframe_tracking import KeyframeTracker
 from lipsdk.landmarks.tracking import FaceTracker
 from lipsdk.video import talker
 from lipsdk.video.files import at_rate
@@ -94,7 +94,7 @@ def test_an_idle_tracker_skips_frames_until_the_lips_part(tracked_s):
     rest, speech = list(talker.talk([], pause_s=2)), saying("Water, please")[:10]
     with closing(KeyframeTracker(sparse=True)) as tracker:
         frames = at_rate(rest + speech, talker.FPS)
-        seen = [one for frame in frames for one in tracker.push(*frame, Demand.IDLE)]
+        seen = [one for frame in frames for one in tracker.push(*frame, is_idle=True)]
         times_s = np.array([one.time_s for one in seen + tracker.flush()])
     assert sum(time_s < 2 for time_s in tracked_s) <= 4
     assert (times_s < 2).sum() < 0.7 * len(rest) and (times_s >= 2).sum() >= len(speech) - 2
