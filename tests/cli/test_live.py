@@ -77,6 +77,12 @@ def test_live_reading_loses_neither_the_first_utterance_nor_the_last(cli, ana, f
     assert result.returncode == 0 and best_guesses(result.stdout) == list(PHRASES[:2])
 
 
+def test_advice_to_refresh_names_the_command(cli, ana, film, monkeypatch):
+    monkeypatch.setattr(lipsdk.Session, "needs_refresh", True)
+    result = cli("read", "--live", "--camera", film(resting(0.5)), "--no-window", *ana)
+    assert "lipsdk enroll --camera --profile ana --refresh" in result.stderr
+
+
 def test_reading_goes_on_when_the_camera_is_plugged_in_again(cli, ana, monkeypatch, tmp_path):
     def filmed(frames):
         for index, frame in enumerate(frames):

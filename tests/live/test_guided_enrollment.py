@@ -4,7 +4,7 @@ import lipsdk
 from lipsdk import Advice, Verdict
 from lipsdk.endpointing.recordings import whole_take
 from lipsdk.profiles.store import unfinished_takes_folder
-from tests.support.scenes import PHRASES, push, resting, saying
+from tests.support.scenes import PHRASES, halting, push, resting, saying
 
 
 @pytest.fixture(scope="module")
@@ -105,6 +105,14 @@ def test_the_rest_of_a_halting_phrase_does_not_answer_the_next_prompt(reader):
             Verdict(PHRASES[1], Advice.TOO_SOON),
             Verdict(PHRASES[1]),
         ]
+
+
+def test_a_take_that_halts_is_saved_whole_without_its_pause(reader):
+    enrollment = reader.guide("ana", PHRASES[::-1])
+    with enrollment.stream() as stream:
+        assert push(stream, halting(PHRASES[2], 1.5) + resting(1)) == [Verdict(PHRASES[2])]
+    (take,) = lipsdk.unfinished_takes("ana")
+    assert 0 < take.duration_s - len(saying(PHRASES[2])) / 25 < 0.8
 
 
 def test_a_still_take_is_not_kept(reader):

@@ -74,6 +74,7 @@ class Span(NamedTuple):
         return Span(self.start_s - LAG_S - options.lead_s, self.end_s + options.trail_s)
 
 
+# A profile's takes are asked about again after every change to it.
 _spans = WeakKeyDictionary[Take, Span | None]()
 
 

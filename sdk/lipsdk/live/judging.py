@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from statistics import fmean, median
+from statistics import median
 
 import numpy as np
 
@@ -20,16 +20,17 @@ from lipsdk.text import openers, words_of
 
 type Encode = Callable[[Take], Floats]
 
-_MARGIN_TAKES = 15
+_TAKES_MEASURED = 15
 # How much quicker or slower than any of their takes a person may say a phrase.
 _MAX_PACE = 2.0
 # Of the log of how much longer an utterance is than its phrase's takes.
 _SLOWNESS_SPREAD = 0.3
-# In log odds: how far the nearest phrase stands out from the rest where that tells nothing.
+# In log odds. A phrase that leads the others by more than this is likelier to be whole.
 _EVEN_CONTRAST = 5.0
 # From these log odds on, each further one counts this much against waiting.
 _CLEAR, _HASTE = 5.0, 0.25
 
+# Until the person's own pace is known.
 _USUAL_LETTER_S = 0.075
 _MIN_SHARE_OF_PROMPT = 0.75
 _LOG_ODDS_A_LOG_SHARE = 10.0
@@ -42,7 +43,7 @@ class PhraseJudge:
         self._crop = crop
         self._openers = openers(matcher.phrases)
         self._frames = np.array([len(template.frames) for template in matcher.templates])
-        self._before_s, self._after_s = _margins_s(takes[:: 1 + len(takes) // _MARGIN_TAKES])
+        self._before_s, self._after_s = _margins_s(takes[:: 1 + len(takes) // _TAKES_MEASURED])
         still_frames = self._before_s * crop.fps, (self._after_s + LAG_S) * crop.fps
         self._beginnings = Beginnings(matcher, still_frames)
 
@@ -57,13 +58,13 @@ class PhraseJudge:
             return Judgement(take)
         distances = matcher.distances(features := encode(take))
         nearest = int(distances.argmin())
-        # Two phrases run together can lie as near as one, but then to every phrase, and are long.
-        contrast = (
-            fmean(np.delete(distances, nearest)) - distances[nearest]
-        ) / matcher.recipe.temperature
+        # Two phrases run together can lie as near to a take as one does. But they are long, and
+        # lie about as near to every other phrase.
+        contrast = float(np.delete(distances, nearest).mean() - distances[nearest])
         slowness = max(math.log(frames / self._frames[matcher.members[nearest]].mean()), 0)
         whole = matcher.recipe.log_odds(matcher.cues(features, distances))
-        whole += float(contrast) - _EVEN_CONTRAST - (slowness / _SLOWNESS_SPREAD) ** 2 / 2
+        whole += contrast / matcher.recipe.temperature - _EVEN_CONTRAST
+        whole -= (slowness / _SLOWNESS_SPREAD) ** 2 / 2
         leads = self._beginnings.log_odds(features)
         # To hear out a phrase that is already clear would not change the answer.
         leads[nearest] -= _HASTE * max(whole - _CLEAR, 0)
@@ -84,7 +85,7 @@ def judge_answer(take: Take, prompt: str, earlier: Sequence[Take]) -> Judgement:
     """Judges by length alone, as enrollment must: a take too short for its prompt may go on."""
     if len(words_of(prompt)) < 2:
         return Judgement(take)
-    paces_s = [_speech_s(one) / _letters(one.text) for one in earlier[-_MARGIN_TAKES:]]
+    paces_s = [_speech_s(one) / _letters(one.text) for one in earlier[-_TAKES_MEASURED:]]
     least_s = _MIN_SHARE_OF_PROMPT * median(paces_s or [_USUAL_LETTER_S]) * _letters(prompt)
     if (speech_s := _speech_s(take)) >= least_s:
         return Judgement(take, whole=0.0)

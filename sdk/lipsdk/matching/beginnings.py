@@ -9,7 +9,7 @@ from lipsdk.matching.matcher import Matcher
 
 # Warping covers the lengths between these. A longer share may lack only the mouth's coming to rest.
 _SHARES = 0.35, 0.55, 0.75
-_TAKES_A_PHRASE = 3
+_MAX_TAKES_A_PHRASE, _MAX_TAKES = 3, 100
 
 
 class Beginnings:
@@ -18,7 +18,8 @@ class Beginnings:
     def __init__(self, matcher: Matcher, still_frames: tuple[float, float]) -> None:
         """`still_frames` are those that a take has before and after its speech."""
         self._matcher, self._still_frames = matcher, still_frames
-        self._chosen = np.concatenate([group[-_TAKES_A_PHRASE:] for group in matcher.members])
+        each = min(max(_MAX_TAKES // len(matcher.phrases), 1), _MAX_TAKES_A_PHRASE)
+        self._chosen = np.concatenate([group[-each:] for group in matcher.members])
         wholes = [matcher.scatter.normalise(matcher.templates[n].frames) for n in self._chosen]
         parts = [self._beginning(whole, share) for share in _SHARES for whole in wholes]
         self._layout = Templates(wholes + parts, matcher.recipe.warping)
@@ -36,10 +37,8 @@ class Beginnings:
     def _beginning(self, frames: Floats, share: float) -> Floats:
         """An utterance that stops here has its own mean removed, so the same is done to this."""
         spoken = max(len(frames) - sum(self._still_frames), 0)
-        metric, part = (
-            self._matcher.metric,
-            frames[: max(round(self._still_frames[0] + share * spoken), 2)],
-        )
+        part = frames[: max(round(self._still_frames[0] + share * spoken), 2)]
+        metric = self._matcher.metric
         if metric.centre is not None:
             return part
         return join_layers(split_layers(part - part.mean(0), metric.widths))
