@@ -47,7 +47,7 @@ def test_tracking_goes_on_when_its_clock_runs_out(capfd):
 
 
 def test_a_release_that_may_send_metrics_is_never_loaded(monkeypatch):
-    monkeypatch.setattr(mediapipe_tasks, "version", lambda _: "1.5.0")
+    monkeypatch.setattr("importlib.metadata.Distribution.version", "1.5.0")
     with pytest.raises(lipsdk.SetupError, match=r"does not run MediaPipe 1\.5\.0"):
         mediapipe_tasks.installed_library.__wrapped__()
 

@@ -9,8 +9,7 @@ import weakref
 from collections.abc import Sequence
 from ctypes import POINTER, byref, c_bool, c_char_p, c_float, c_int, c_int64, c_uint32, c_void_p
 from functools import cache
-from importlib.metadata import version
-from importlib.util import find_spec
+from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 from typing import cast
 
@@ -130,13 +129,15 @@ class TasksMesh:
 @cache
 def installed_library() -> Path | None:
     """The native library, which releases up to 0.10.21 do not have."""
-    spec = find_spec("mediapipe")
-    if not (spec and spec.origin):
-        raise SetupError(f"MediaPipe is missing; {_ADVICE}")
-    path = next(Path(spec.origin).parent.glob("tasks/c/libmediapipe.*"), None)
+    try:
+        installed = distribution("mediapipe")
+    except PackageNotFoundError as error:
+        raise SetupError(f"MediaPipe is missing; {_ADVICE}") from error
+    folder = Path(str(installed.locate_file("mediapipe/tasks/c")))
+    path = next(folder.glob("libmediapipe.*"), None)
     # Other releases lay the structures out differently, and later ones send usage metrics.
-    if path and (release := version("mediapipe")) != RELEASE:
-        raise SetupError(f"lipsdk does not run MediaPipe {release}; {_ADVICE}")
+    if path and installed.version != RELEASE:
+        raise SetupError(f"lipsdk does not run MediaPipe {installed.version}; {_ADVICE}")
     return path
 
 
