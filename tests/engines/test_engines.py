@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections import defaultdict
 from dataclasses import replace
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -60,6 +61,10 @@ class Case:
     def __getitem__(self, group):
         return self.groups[group]
 
+    @cached_property
+    def graph(self):
+        return GradientGraph(self.model, self.objective, 1)
+
     def learn(self):
         self.engine.reset(self.start)
         for batch in self.batches * 2:
@@ -70,7 +75,7 @@ class Case:
         self.engine.reset(self.start)
         loss = self.engine.step(batch, RATE)
         if self.engine.name == "ort":
-            return loss, GradientGraph(self.model, self.objective, 1).run(batch, self.start)[1]
+            return loss, self.graph.run(batch, self.start)[1]
         gradients = {}
         for name in self.start:
             parameter = self.engine._state.get_parameter(name)
