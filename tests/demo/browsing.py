@@ -3,8 +3,10 @@
 from contextlib import suppress
 
 import cv2
+import psutil
 import pytest
 
+from lipsdk import Advice
 from lipsdk.video import talker
 from tests.demo.serving import PATIENCE_S
 from tests.support.scenes import PHRASES
@@ -70,7 +72,10 @@ class Camera:
                     return until.wait_for(timeout=(len(frames) / fps + STILL_S) * 1000)
         finally:
             self.rest()
-        return pytest.fail(f"the film led to: {page.locator('body').inner_text()}")
+        shown = page.locator("body").inner_text()
+        if Advice.TOO_FEW_FRAMES in shown and psutil.getloadavg()[0] > 2 * psutil.cpu_count():
+            pytest.skip("the machine is too busy to play a film at its pace")
+        return pytest.fail(f"the film led to: {shown}")
 
 
 def button(scope, name):

@@ -24,6 +24,8 @@ from tests.demo.browsing import (
 from tests.support.scenes import PHRASES
 
 MIRACL_FPS = 15
+# A quarter of the picture, which spares the browser most of its work.
+AROUND_THE_FACE = slice(220, 460), slice(96, 416)
 
 
 def corrections():
@@ -33,7 +35,7 @@ def corrections():
 def test_a_real_speaker_enrolls_across_a_reload_and_is_read_aloud(data, page, camera):
     def mouth(phrase, take, until):
         clip = data / "miracl-faces" / "F01" / f"phrases{sentences[phrase]}_0{take}.mp4"
-        frames = [frame for frame, _ in decode(clip)]
+        frames = [frame[AROUND_THE_FACE] for frame, _ in decode(clip)]
         camera.play(page, frames[:1] * MIRACL_FPS + frames, MIRACL_FPS, until)
 
     def record():
