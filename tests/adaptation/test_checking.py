@@ -81,11 +81,12 @@ def test_a_doubtful_take_gets_in_when_confirmed_or_relabelled(miscorrected, unse
     assert not doubtful(miscorrected.relabel(unseen[PAIN], PAIN))
 
 
-@pytest.mark.parametrize(("said", "kept_out"), [("Go away now, good bye to you", 0), (PAIN, 2)])
-def test_takes_that_agree_get_in_unless_they_are_another_phrase(personal, said, kept_out):
-    first, second = (
-        lipsdk.take_from(talker.talk([said], seed=seed), talker.FPS, text=WATER) for seed in (8, 9)
-    )
+@pytest.mark.parametrize(("is_enrolled", "kept_out"), [(False, 0), (True, 2)])
+def test_takes_that_agree_get_in_unless_they_are_another_phrase(personal, is_enrolled, kept_out):
+    take = personal.profile.takes[0]
+    if not is_enrolled:
+        take = lipsdk.take_from(talker.talk(["Go away now, good bye to you"], seed=8), talker.FPS)
+    first, second = (replace(take, pixels=take.pixels ^ n, origin="", text=WATER) for n in (1, 2))
     once = personal.with_profile(personal.add([first], corrections=True))
     assert doubtful(once.profile) == [first.id]
     assert len(doubtful(once.add([second], corrections=True))) == kept_out
