@@ -12,7 +12,6 @@ from lipsdk.live.prompts import model_prompts
 from lipsdk.matching import outliers
 from lipsdk.matching.building import build_matcher
 from lipsdk.matching.validation import held_out_distances
-from lipsdk.video import talker
 from tests.support.scenes import PHRASES
 
 PAIN, WATER, FAMILY = PHRASES
@@ -81,15 +80,19 @@ def test_a_doubtful_take_gets_in_when_confirmed_or_relabelled(miscorrected, unse
     assert not doubtful(miscorrected.relabel(unseen[PAIN], PAIN))
 
 
-@pytest.mark.parametrize(("is_enrolled", "kept_out"), [(False, 0), (True, 2)])
-def test_takes_that_agree_get_in_unless_they_are_another_phrase(personal, is_enrolled, kept_out):
-    take = personal.profile.takes[0]
-    if not is_enrolled:
-        take = lipsdk.take_from(talker.talk(["Go away now, good bye to you"], seed=8), talker.FPS)
-    first, second = (replace(take, pixels=take.pixels ^ n, origin="", text=WATER) for n in (1, 2))
-    once = personal.with_profile(personal.add([first], corrections=True))
-    assert doubtful(once.profile) == [first.id]
-    assert len(doubtful(once.add([second], corrections=True))) == kept_out
+@pytest.mark.parametrize(("said", "kept_out"), [("Go away", set()), (PAIN, {6, 7})])
+def test_takes_that_agree_get_in_unless_they_are_another_phrase(talker_profile, said, kept_out):
+    matcher = talker_profile.matcher
+
+    def outliers_with(count):
+        labels, truths = [*PHRASES * 2, *[WATER] * count], np.array([*PHRASES * 2, *[said] * count])
+        distances = np.where(truths[:, None] == truths, 0.2, 1.0).astype(np.float32)
+        np.fill_diagonal(distances, 0)
+        templates = tuple(replace(matcher.templates[0], text=t) for t in labels)
+        return outliers.outliers(replace(matcher, templates=templates, pair_distances=distances))
+
+    assert outliers_with(1) == {6}
+    assert outliers_with(2) == kept_out
 
 
 def test_a_correction_gives_way_to_a_phrases_only_take(personal, unseen):
