@@ -11,10 +11,11 @@ from typing import Protocol, Self
 from lipsdk.adaptation.checking import PhraseChecker
 from lipsdk.adaptation.learning import Progress
 from lipsdk.adaptation.transcript_checking import TranscriptChecker
+from lipsdk.endpointing.phrasing import Judgement
 from lipsdk.endpointing.vad import has_speech, speech_in
 from lipsdk.errors import EnrollmentError, ProfileError
 from lipsdk.live.advice import Advice
-from lipsdk.live.judging import Judgement, judge_answer
+from lipsdk.live.judging import judge_answer
 from lipsdk.live.streaming import Stream
 from lipsdk.manifest import Manifest
 from lipsdk.profiles.profile import Profile
