@@ -19,6 +19,7 @@ from benchmarks.live import phrases
 from benchmarks.live.scenes import GRID_FPS, at_720p, frames_of, joined, lay_out, resting, timed
 from lipsdk import Clip, Reader, Utterance
 from lipsdk.arrays import Pixels
+from lipsdk.landmarks.face_mesh import open_face_mesh
 from lipsdk.text import word_errors, words_of
 from lipsdk.video.files import TimedFrame
 
@@ -79,13 +80,12 @@ def measure_cost(reader: Reader, clips: Sequence[Clip], talkers: Sequence[Clip])
 
 
 def _spent_s(reader: Reader, frames: Iterable[TimedFrame]) -> list[tuple[float, float]]:
-    import mediapipe
-
+    mesh = open_face_mesh(max_faces=1, tracking=True)
     # A few seconds at a time, so that neither finds the processor's caches emptied by the other.
     frames, spent_s = iter(frames), []
-    with reader.stream() as stream, mediapipe.solutions.face_mesh.FaceMesh() as mesh:
+    with reader.stream() as stream:
         while batch := [(at_720p(frame), time_s) for frame, time_s in itertools.islice(frames, 50)]:
-            theirs = [_cpu_s(mesh.process, frame) for frame, _ in batch]
+            theirs = [_cpu_s(mesh, frame) for frame, _ in batch]
             spent_s += zip(theirs, [_cpu_s(stream.push, *one) for one in batch], strict=True)
     # The first frame holds FaceMesh's start-up.
     return spent_s[1:]

@@ -19,7 +19,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import cv2
-import mediapipe
 import numpy as np
 import psutil
 from websockets.sync.client import ClientConnection, connect
@@ -29,6 +28,7 @@ from benchmarks.corpora import by_speaker, clips_of, cropped, print_header
 from benchmarks.live.scenes import GRID_FPS, at_720p, frames_of, resting
 from benchmarks.speed.timing import LIPSDK, duration, once_s, print_ratio
 from lipsdk.arrays import Pixels
+from lipsdk.landmarks.face_mesh import open_face_mesh
 
 FRAMES = 400
 STARTING_FRAMES = 25
@@ -78,9 +78,9 @@ def run() -> None:
             profile.save(Path(home, "profiles", "me.lipprofile"))
             page.ask("Listen", name="me")
             frames = (cv2.resize(at_720p(frame), SENT_PX) for frame in scene)
-            with mediapipe.solutions.face_mesh.FaceMesh() as mesh:
-                spent_s = (spent_on(frame, fps, mesh, server, page) for frame in frames)
-                counted_s = list(islice(spent_s, STARTING_FRAMES, FRAMES))
+            mesh = open_face_mesh(max_faces=1, tracking=True)
+            spent_s = (spent_on(frame, fps, mesh, server, page) for frame in frames)
+            counted_s = list(islice(spent_s, STARTING_FRAMES, FRAMES))
             decoding_s, mesh_s, ours_s = np.mean(counted_s, 0)
             print_ratio(name, decoding_s + mesh_s, ours_s, duration(mesh_s))
 
@@ -92,7 +92,7 @@ def spent_on(
     sent = np.frombuffer(jpeg(frame), np.uint8)
     return (
         once_s(lambda: unpacked(sent), time.process_time),
-        once_s(lambda: mesh.process(frame), time.process_time),
+        once_s(lambda: mesh(frame), time.process_time),
         once_s(lambda: page.show(frame, fps), lambda: sum(server.cpu_times()[:2])),
     )
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import av
 import cv2
-import mediapipe
 import numpy as np
 import torch
 
 from lipsdk.decoding.beam_search import search
 from lipsdk.decoding.grammar import Grammar
+from lipsdk.landmarks.face_mesh import open_face_mesh
 from lipsdk.manifest import Manifest
 from lipsdk_export.training.checkpoints import Checkpoint
 
@@ -28,7 +28,7 @@ UTTERANCE_FRAMES = 75
 class TorchReader:
     def __init__(self, module: torch.nn.Module, manifest: Manifest) -> None:
         self.module, self.crop, self.grammar = module, manifest.crop, Grammar(manifest.vocabulary)
-        self.mesh = mediapipe.solutions.face_mesh.FaceMesh()
+        self.mesh = open_face_mesh(max_faces=1, tracking=True)
 
     def read(self, video: Path) -> str:
         with av.open(video) as container:
@@ -53,8 +53,8 @@ class TorchReader:
         greys, poses = [], []
         for rgb in frames:
             height, width, _ = rgb.shape
-            for face in self.mesh.process(rgb).multi_face_landmarks or ():
-                marks = [face.landmark[index] for index in EYE_CORNERS + LIPS]
+            for face in self.mesh(rgb):
+                marks = [face[index] for index in EYE_CORNERS + LIPS]
                 points = [complex(mark.x * width, mark.y * height) for mark in marks]
                 poses.append((np.mean(points[2:]), points[1] - points[0]))
                 greys.append(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))

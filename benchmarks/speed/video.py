@@ -24,7 +24,7 @@ SIZES = {
 
 def run(subject: Subject) -> None:
     clips = [clip for clip in clips_of("grid") if clip.split == "test"]
-    clips = clips if subject.manifest.name == "starter" else clips[::6]
+    clips = clips if subject.manifest.name.startswith("starter") else clips[::6]
     compare(subject, "3 s at 360x288", clips, rounds=3, scored=not subject.reads_words)
     video = clips[1].path
     starts = (

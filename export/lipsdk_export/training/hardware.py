@@ -31,7 +31,7 @@ def loader_workers(device: torch.device) -> int:
 
 def has_bf16() -> bool:
     if torch.cuda.is_available():
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return any(map(torch.cpu.get_capabilities().get, _BF16_INSTRUCTIONS))
 
 

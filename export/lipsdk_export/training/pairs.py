@@ -60,7 +60,7 @@ class PairedBatches(Batches):
         )
 
     def _unlabelled_take(self, duration_s: float, rng: Generator) -> Take:
-        take = self._cache.take(self._unlabelled[rng.integers(len(self._unlabelled))])
+        take = self._cache.take(self._unlabelled[int(rng.integers(len(self._unlabelled)))])
         start_s = take.start_s + rng.uniform(0, max(take.duration_s - duration_s, 0))
         return take.between(start_s, start_s + duration_s)
 

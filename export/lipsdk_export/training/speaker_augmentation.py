@@ -26,7 +26,7 @@ def as_another_speaker(take: Take, other: Take, rng: Generator) -> Take:
         return take
     own = _mean_face(take)
     shade = (_mean_face(other) / own) ** np.float32(rng.uniform(0, 1))
-    shade /= (shade * own).mean() / min(own.mean(), 128)
+    shade /= (shade * own).mean() / min(float(own.mean()), 128)
     pixels = _shaded(take, shade).pixels
     if take.lips is not None:
         pixels = _exaggerated(_tinted(pixels, take.lips, rng), take.lips, rng)
@@ -37,7 +37,7 @@ def with_facial_hair(take: Take, rng: Generator) -> Take:
     """Darken the skin above the upper lip, and sometimes the chin, with a grainy texture."""
     if take.lips is None:
         return take
-    rows, columns = np.indices(take.pixels.shape[1:], np.float32)
+    rows, columns = _places(take.pixels)
     across = columns - PATCH_MOUTH.real
     middle = take.lips[:, _TOP_OF_UPPER_LIP, 1].mean() - rng.uniform(3, 7) + across**2 / 130
     hair = np.exp(
@@ -54,6 +54,11 @@ def _shaded(take: Take, gains: NDArray[np.floating[Any]]) -> Take:
     gains = gains.astype(np.float32)
     frames = [cv2.multiply(frame, gains, dtype=cv2.CV_8U) for frame in take.pixels]
     return replace(take, pixels=np.array(frames, np.uint8))
+
+
+def _places(frames: Pixels) -> list[Floats]:
+    """Each pixel's row, and its column."""
+    return list(np.indices(frames.shape[1:], np.float32).reshape(2, *frames.shape[1:]))
 
 
 def _mean_face(take: Take) -> Floats:
@@ -83,7 +88,7 @@ def _exaggerated(pixels: Pixels, lips: Floats, rng: Generator) -> Pixels:
     vigour = rng.uniform(-0.4, min(8 / (np.ptp(heights) + 1), 1.5))
     openings = vigour * (heights - heights.min())
     spreads = vigour * rng.random() * (widths - widths.mean()) / 2
-    rows, columns = np.indices(pixels.shape[1:], np.float32)
+    rows, columns = _places(pixels)
     # The jaw does most of the opening.
     down = 0.2 + 0.5 * np.tanh((rows - PATCH_MOUTH.imag - 2) / (4 + 0.6 * abs(openings).max()))
     across = np.tanh((columns - PATCH_MOUTH.real) / _LIP_REACH_PX)

@@ -150,4 +150,4 @@ def _by_text(takes: Sequence[Take]) -> dict[str, list[Take]]:
 
 
 def _two_of(takes: Sequence[Take], rng: Generator) -> list[Take]:
-    return [takes[index] for index in rng.choice(len(takes), 2, replace=len(takes) < 2)]
+    return [takes[int(index)] for index in rng.choice(len(takes), 2, replace=len(takes) < 2)]

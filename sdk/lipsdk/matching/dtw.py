@@ -67,11 +67,13 @@ def alignments(
 ) -> Floats:
     """For each pair, `[i, j]` is the share of its distance that frames `i` and `j` make up."""
     rows, columns = (np.array([len(s) for s in side]) for side in (firsts, seconds))
-    down, across = (_padded([warping.weights(n) for n in side]) for side in (rows, columns))
+    down, across = (
+        _padded([warping.weights(n) for n in side.tolist()]) for side in (rows, columns)
+    )
     costs = 1 - _padded(firsts).transpose(1, 0, 2) @ _padded(seconds).transpose(1, 2, 0)
     by_row = np.ascontiguousarray(costs.transpose(1, 2, 0))
     totals = np.stack(list(_accumulate(by_row, down, across, warping.stall_cost)))
-    shares = np.zeros_like(costs)
+    shares: Floats = np.zeros_like(costs)
     pairs: Indices = np.arange(len(costs))
     while pairs.size:
         i, j = rows[pairs] - 1, columns[pairs] - 1
