@@ -7,6 +7,7 @@ from statistics import fmean
 
 import lipsdk
 from benchmarks.corpora import by_speaker, clips_of, cropped, print_header, print_row
+from benchmarks.matching.episodes import REPORTED_SPEAKERS, chosen
 from lipsdk import Evaluation, Profile, Reader, Take, Utterance
 
 FOLDS = 3
@@ -41,7 +42,7 @@ def main() -> None:
         print_scores(talker, f"{arguments.control}'s", read(reader, control, takes))
         print_scores(f"{talker}, backwards", "own", backwards)
     if arguments.model is None:
-        foreign = reader.evaluate(clips_of("javanese"))
+        foreign = reader.evaluate(chosen("javanese", REPORTED_SPEAKERS["javanese"], range(1, 7)))
         print_row("javanese", foreign.clips, "none", *[""] * (1 + len(SLOTS)), foreign.unknown)
 
 

@@ -24,7 +24,10 @@ PHRASE_CUES: tuple[Cue, ...] = (
     *("constant", "nearest", "second", "log_frames", "log_phrases"),
     *("spread", "single", "new_day", "new_day_spread", "new_day_single"),
 )
-SPEAKER_CUES: tuple[Cue, ...] = "constant", "nearest", "log_frames", "change"
+SPEAKER_CUES: tuple[Cue, ...] = (
+    *("constant", "nearest", "second", "log_frames", "log_phrases"),
+    *("spread", "single", "change"),
+)
 # How often each kind of speech is taken to come, beside the person's enrolled phrases.
 PRIORS = {"enrolled": 1.0, "unenrolled": 0.5, "visitor": 0.5, "impostor": 0.5}
 
