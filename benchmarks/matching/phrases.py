@@ -20,8 +20,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", help="default: the starter")
     parser.add_argument("--tuning", action="store_true", help="score the tuning clips instead")
+    parser.add_argument("--min-confidence", type=float, help="default: the profile's own")
     arguments = parser.parse_args()
-    reader, rows = lipsdk.load(arguments.model), defaultdict(list)
+    reader = lipsdk.load(arguments.model).with_min_confidence(arguments.min_confidence)
+    rows = defaultdict(list)
     for episode in episodes(tuning=arguments.tuning):
         rows[episode.name].append(episode)
     print_header(
