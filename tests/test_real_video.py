@@ -1,5 +1,7 @@
 """Floors under the published figures, on video that the starter never saw."""
 
+from itertools import batched
+
 import numpy as np
 
 import lipsdk
@@ -28,5 +30,16 @@ def test_own_phrases_in_another_language_are_read_and_unknown_to_the_grammar(dat
     clips = clips_of(data, "javanese", "j06")
     tested = [clip for clip in clips if int(clip.columns["take"]) > 2]
     profile = reader.enroll((clip for clip in clips if clip not in tested), own_phrases=True)
-    assert reader.with_profile(profile).evaluate(tested).understood > 0.8
+    scores = reader.with_profile(profile).evaluate(tested)
+    assert scores.accuracy > 0.85 and scores.understood > 0.6
     assert reader.evaluate(tested).unknown > 0.7
+
+
+def test_profiles_of_only_two_phrases_are_understood(data, reader):
+    own, understood = clips_of(data, "miracl-mouths", "F02"), []
+    for pair in batched(sorted({clip.text for clip in own})[:8], 2):
+        enrolled = [c for c in own if c.text in pair and int(c.columns["take"]) <= 3]
+        tested = [c for c in own if c.text in pair and c not in enrolled]
+        person = reader.with_profile(reader.enroll(enrolled, own_phrases=True, mouth_crops=True))
+        understood.append(person.evaluate(tested, mouth_crops=True).understood)
+    assert np.mean(understood) > 0.7

@@ -3,7 +3,7 @@
 import argparse
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise
+from itertools import batched, pairwise
 from statistics import fmean
 
 import numpy as np
@@ -37,6 +37,25 @@ def main() -> None:
         for reading in run(reader, name, row, arguments.tuning)
     ]
     print_confidences(everything)
+    print_header("Phrases, three takes", "Clips", "Understood", "Wrong", "False")
+    for count in (2, 5):
+        few(reader, [e for name, row in rows.items() if "three takes" in name for e in row], count)
+
+
+def few(reader: Reader, row: Sequence[Episode], count: int) -> None:
+    """Each person's phrases, `count` at a time in profiles of their own."""
+    own, others = [], []
+    for episode in row:
+        enrolled, tested = takes(episode.enrolled), takes(episode.tested)
+        texts = sorted({take.text for take in enrolled})
+        for phrases in batched(texts, count):
+            view = enroll(reader, [take for take in enrolled if take.text in phrases])
+            own += read(view.read_take, [take for take in tested if take.text in phrases])
+            others += read(view.read_take, [t for t in tested if t.text not in phrases][::7])
+    scores = Evaluation.of(own)
+    print_row(
+        count, scores.clips, scores.understood, scores.wrong, 1 - Evaluation.of(others).unknown
+    )
 
 
 def run(reader: Reader, name: str, row: Sequence[Episode], tuning: bool) -> Readings:

@@ -56,7 +56,7 @@ class Recording(_Activity[lipsdk.Verdict]):
         self._just_saved: str | None = None
 
     def progress(self) -> Json:
-        keys = "prompt", "done", "total", "rounds", "paused"
+        keys = "prompt", "done", "total", "rounds_done", "paused"
         return {key: getattr(self._enrollment, key) for key in keys} | {"saved": self._just_saved}
 
     def pause(self, paused: bool) -> Json:

@@ -149,6 +149,7 @@ def test_two_tries_that_agree_outvote_a_bad_first_take(reader, takes):
     for take in takes[7], takes[1], takes[2]:
         enrollment.offer(take)
     assert [enrollment.offer(take).accepted for take in (takes[0], takes[3])] == [False, True]
+    assert (enrollment.done, enrollment.rounds_done) == (4, 1)
     enrollment.offer(takes[4])
     enrollment.offer(takes[5])
     assert [doubt.take.id for doubt in enrollment.finish().assessment.doubts] == [takes[7].id]

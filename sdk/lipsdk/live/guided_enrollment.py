@@ -112,6 +112,12 @@ class GuidedEnrollment(ABC):
         return sum(min(counts[prompt], self.rounds) for prompt in self.prompts)
 
     @property
+    def rounds_done(self) -> int:
+        """The takes that every prompt has. `done` can run ahead, since two tries may both count."""
+        counts = self._counts()
+        return min(counts[prompt] for prompt in self.prompts)
+
+    @property
     def prompt(self) -> str | None:
         """What to mouth now, or `None` when it is time to `finish`."""
         counts = self._counts()

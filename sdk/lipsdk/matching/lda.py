@@ -60,13 +60,15 @@ class Metric:
         return unit(mean - mean.mean())
 
 
-def fit_metric(copies: Sequence[Copy], widths: Sequence[int]) -> Metric:
-    """`widths` are those of the layers that lie side by side in the features."""
+def fit_metric(copies: Sequence[Copy], widths: Sequence[int], directions: int = _WIDTH) -> Metric:
+    """`widths` are those of the layers that lie side by side in the features.
+
+    Each keeps at most `directions`.
+    """
     varied = np.concatenate([copy.features - copy.features.mean(0) for copy in copies])
     plain = np.concatenate([c.original[c.frames] - c.original.mean(0) for c in copies])
-    return Metric(
-        tuple(map(_discriminants, split_layers(varied, widths), split_layers(plain, widths)))
-    )
+    layers = zip(split_layers(varied, widths), split_layers(plain, widths), strict=True)
+    return Metric(tuple(_discriminants(*layer, min(directions, _WIDTH)) for layer in layers))
 
 
 def split_layers(frames: Floats, widths: Sequence[int]) -> list[Floats]:
@@ -85,7 +87,7 @@ def unit(vectors: Floats) -> Floats:
     return units
 
 
-def _discriminants(varied: Floats, plain: Floats) -> Floats:
+def _discriminants(varied: Floats, plain: Floats, width: int) -> Floats:
     stride = 1 + 2 * len(varied) // _PRINCIPAL_FRAMES
     basis = _principal_basis(np.concatenate([varied[::stride], plain[::stride]]))
     varied, plain = varied @ basis, plain @ basis
@@ -93,7 +95,7 @@ def _discriminants(varied: Floats, plain: Floats) -> Floats:
     ridge = (_RIDGE * np.trace(total) / len(total) + 1e-9) * np.eye(len(total))
     whitening = np.linalg.inv(np.linalg.cholesky(_covariance(varied - plain) / 2 + ridge)).T
     gains, axes = np.linalg.eigh(whitening.T @ total @ whitening)
-    kept = axes[:, -_WIDTH:] / np.maximum(gains[-_WIDTH:], 0.1) ** _WHITENING_POWER
+    kept = axes[:, -width:] / np.maximum(gains[-width:], 0.1) ** _WHITENING_POWER
     projection: Floats = (basis @ whitening @ kept).astype(np.float32)
     return projection
 

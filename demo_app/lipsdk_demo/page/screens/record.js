@@ -32,7 +32,7 @@ export async function recordScreen({ person, place, signal }) {
   }
 
   function show(progress, ...remarkParts) {
-    const { done, total, rounds, paused, saved } = (shown = progress);
+    const { done, total, paused, saved } = (shown = progress);
     if (signal.aborted) return;
     if (progress.prompt === null) return review();
     setText(counter, `Take ${done + 1} of ${total}`);
@@ -54,7 +54,7 @@ export async function recordScreen({ person, place, signal }) {
     if (!saved && document.activeElement === redo) counter.focus();
     fill(redo, saved ? ["Redo ", quoted(saved)] : "Redo");
     redo.disabled = !saved;
-    finish.hidden = done < (place.more ? 1 : (MIN_TAKES * total) / rounds);
+    finish.hidden = place.more ? done < 1 : progress.rounds_done < MIN_TAKES;
   }
 
   function onTake(progress) {
