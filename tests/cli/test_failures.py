@@ -1,5 +1,6 @@
 """What the system refuses is one line and exit status 1, in any command."""
 
+import logging
 import shutil
 import subprocess
 import sys
@@ -37,6 +38,8 @@ def test_output_to_a_full_disk(line, command):
 )
 @pytest.mark.parametrize("name", [LONG, NOT_UTF8], ids=["long", "not UTF-8"])
 def test_an_impossible_path(line, name, cli, tmp_path, monkeypatch):
+    # pytest would put the raw record in its report, which xdist cannot send unless it is UTF-8.
+    monkeypatch.setattr(logging.getLogger("lipsdk"), "propagate", False)
     monkeypatch.chdir(tmp_path)
     result = cli(*line.format(name).split())
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
