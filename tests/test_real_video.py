@@ -31,7 +31,7 @@ def test_own_phrases_in_another_language_are_read_and_unknown_to_the_grammar(dat
     tested = [clip for clip in clips if int(clip.columns["take"]) > 2]
     profile = reader.enroll((clip for clip in clips if clip not in tested), own_phrases=True)
     scores = reader.with_profile(profile).evaluate(tested)
-    assert scores.accuracy > 0.85 and scores.understood > 0.6
+    assert scores.accuracy > 0.85 and scores.understood > 0.8
     assert reader.evaluate(tested).unknown > 0.7
 
 
