@@ -18,9 +18,8 @@ _PACES = 0.85, 1.15
 # More measure no gain, however many the takes.
 _COPIED_FRAMES = 3000
 _MAX_COPIES = 12
-# A few short phrases span few directions, however often they are said. Whitening further ones
-# would magnify only noise.
-_DIRECTIONS_A_FRAME = 1.0
+# A few short phrases span about one direction a frame, however often they are said. Whitening
+# further ones would magnify only noise.
 _MIN_DIRECTIONS = 40
 
 
@@ -39,9 +38,7 @@ def personal_metric(
             break
     # A take with no text may be a phrase of its own.
     phrase_frames = sum({take.text or take: len(one) for take, one in features.items()}.values())
-    return fit_metric(
-        copies, widths, max(round(_DIRECTIONS_A_FRAME * phrase_frames), _MIN_DIRECTIONS)
-    )
+    return fit_metric(copies, widths, max(phrase_frames, _MIN_DIRECTIONS))
 
 
 def _copy(
